@@ -33,4 +33,4 @@ endif()
 target_link_libraries(attune_highway INTERFACE Threads::Threads)
 # These would add build time, and no instruction that the kernels use.
 target_compile_definitions(attune_highway INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX10_2)")
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX10_2)")

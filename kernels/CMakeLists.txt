@@ -1,13 +1,17 @@
 add_library(attune_kernels
   problem.cc
+  cpu/append.cc
   cpu/attention.cc
   cpu/buffer.cc
   cpu/config.cc
   cpu/device_name.cc
+  cpu/key_statistics.cc
   cpu/kv_cache.cc
+  cpu/merge_splits.cc
   cpu/plan.cc
   cpu/target_kernels.cc
   cpu/thread_pool.cc
+  cpu/validate_call.cc
   cpu/workspace.cc
   oracle/attention.cc)
 add_library(attune::kernels ALIAS attune_kernels)

@@ -26,13 +26,33 @@ Status ValidateSequence(const Sequence& sequence, int group_size) {
   return {};
 }
 
+Status ValidateCacheKind(const Problem& problem) {
+  const CacheKind kind = problem.cache;
+  if (kind < CacheKind::kContiguous || kind > CacheKind::kPlain) {
+    return Status::Error("the cache must be contiguous, ring, paged or plain");
+  }
+  if ((kind == CacheKind::kPaged) != (problem.page_size != 0)) {
+    return Status::Error("a paged cache needs a page_size, and no other does");
+  }
+  if (kind == CacheKind::kRing && problem.window == 0) {
+    return Status::Error("a ring cache needs a window");
+  }
+  if (kind == CacheKind::kPlain && problem.kv_dtype == DType::kInt8) {
+    return Status::Error("plain keys and values must be f32, bf16 or f16");
+  }
+  return {};
+}
+
 }  // namespace
 
 Status Validate(const Problem& problem) {
-  if (problem.kv_dtype != DType::kF32 && problem.kv_dtype != DType::kBF16) {
-    return Status::Error("kv_dtype must be f32 or bf16");
+  if (problem.kv_dtype < DType::kF32 || problem.kv_dtype > DType::kInt8) {
+    return Status::Error("kv_dtype must be f32, bf16, f16 or int8");
   }
   if (const Status status = ValidateSettings(problem); !status.ok()) {
+    return status;
+  }
+  if (const Status status = ValidateCacheKind(problem); !status.ok()) {
     return status;
   }
   if (!InRange(problem.head_dim, 1, kMaxHeadDim)) {

@@ -44,9 +44,10 @@ add_library(attune_tuner
   workload.cc
   workload_spec.cc
   cpu/backend.cc
-  cpu/cache_ring.cc
   cpu/cpu_quota.cc
   cpu/flash_family.cc
+  cpu/kv_copies.cc
+  cpu/layer_kv.cc
   cpu/library_kernel.cc
   cpu/limits.cc
   cpu/placement.cc

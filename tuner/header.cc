@@ -25,6 +25,9 @@ constexpr std::array<std::string_view, 9> kSizeAxes = {
     "block_d",  "prefetch_streams",   "warps",   "stages",
     "occupancy"};
 
+constexpr std::array kCacheEnumerators = {"kContiguous", "kRing", "kPaged",
+                                          "kPlain"};
+
 // A string literal, which is safe in a // comment too. Octal escapes end after
 // three digits, unlike hexadecimal ones, and '?' could start a trigraph.
 std::string Quote(std::string_view text) {
@@ -49,14 +52,15 @@ std::string ShapeInitializer(const Job& job, const Machine& machine) {
   };
   return fmt::format(
       "{{DType::{}, {}, {}, {}, {}, {}, {}, Mask::{}, {}, {:#}F, {}, {}, {}, "
-      "{}, {}, Backend::{}}}",
+      "{}, {}, Backend::{}, CacheKind::{}}}",
       InfoOf(job.dtype).enumerator, problem.heads, problem.kv_heads,
       problem.head_dim, Longest(problem, &Sequence::q_len),
       Longest(problem, &Sequence::kv_len), problem.sequences.size(),
       problem.mask == Mask::kCausal ? "kCausal" : "kNone", problem.window,
       problem.softcap, problem.ValueDim(), total(&Sequence::q_len),
       total(&Sequence::kv_len), total(&Sequence::prefix), problem.page_size,
-      is_cuda ? "kCuda" : "kCpu");
+      is_cuda ? "kCuda" : "kCpu",
+      kCacheEnumerators.at(static_cast<size_t>(problem.cache)));
 }
 
 std::string ConfigInitializer(const Candidate& candidate) {

@@ -23,6 +23,7 @@ struct Model {
   int query_scalar = 0;  // Scores are divided by its root. 0: head_dim.
   int context_k = 8;     // The long workloads' keys, in units of 1024.
   int image_tokens = 0;  // From a SigLIP encoder, at the start of the prompt.
+  bool sinks = false;
 };
 
 constexpr Model Gemma2(Model model) {
@@ -48,6 +49,11 @@ constexpr Model WithImage(int image_tokens, Model model) {
   return model;
 }
 
+constexpr Model WithSinks(Model model) {
+  model.sinks = true;
+  return model;
+}
+
 constexpr std::array kModels = {
     Model{"gemma-2b", 8, 1, 256},
     Model{"gemma-7b", 16, 16, 256},
@@ -58,6 +64,7 @@ constexpr std::array kModels = {
     Model{"gemma3-4b", 8, 4, 256, /*window=*/1024},
     Model{"gemma3-12b", 16, 8, 256, /*window=*/1024},
     Scaled(168, {"gemma3-27b", 32, 16, 128, /*window=*/1024}),
+    WithSinks({"gpt-oss", 64, 8, 64, /*window=*/128}),
     WithImage(256, {"paligemma-3b", 8, 1, 256}),
     WithImage(1024, {"paligemma-3b-448", 8, 1, 256}),
     Model{"llama3-1b", 32, 8, 64},
@@ -86,6 +93,7 @@ Workload Make(const Model& model, std::string_view suffix,
       fmt::format("name={}-{},heads={},kv_heads={},head_dim={},softcap={},{}",
                   model.name, suffix, model.heads, model.kv_heads,
                   model.head_dim, model.softcap, rest));
+  workload.sinks = model.sinks;
   if (model.query_scalar != 0) {
     workload.scale = 1 / std::sqrt(model.query_scalar);
   }

@@ -38,6 +38,7 @@ struct Axis {
   std::string name;
   std::string about;
   std::vector<Value> values;
+  std::vector<Value> never_fastest = {};  // Verified, but not swept.
 };
 
 // One family's choices for one problem.

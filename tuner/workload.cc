@@ -17,7 +17,8 @@ Problem Workload::ToProblem(DType kv_dtype) const {
           .scale = static_cast<float>(scale),
           .softcap = static_cast<float>(softcap),
           .sequences = sequences,
-          .page_size = page_size};
+          .page_size = page_size,
+          .cache = cache};
 }
 
 int Longest(const Problem& problem, int Sequence::* length) {

@@ -1,7 +1,9 @@
 #ifndef ATTUNE_TUNER_WORKLOAD_H_
 #define ATTUNE_TUNER_WORKLOAD_H_
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "attune/problem.h"
@@ -26,7 +28,16 @@ struct Workload {
   bool alibi = false;
   std::vector<Sequence> sequences;
   int page_size = 0;
+  CacheKind cache = CacheKind::kContiguous;
 };
+
+// In the order of CacheKind.
+inline constexpr std::array<std::string_view, 4> kCacheNames = {
+    "contiguous", "ring", "paged", "plain"};
+
+constexpr std::string_view NameOf(CacheKind cache) {
+  return kCacheNames.at(static_cast<size_t>(cache));
+}
 
 // The largest value of a field, such as &Sequence::q_len.
 int Longest(const Problem& problem, int Sequence::* length);

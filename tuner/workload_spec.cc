@@ -126,13 +126,15 @@ std::vector<Sequence> ParseSequences(const Fields& fields) {
   return sequences;
 }
 
-// Zero for a contiguous cache. A page size alone implies a paged one.
-int ParsePageSize(const Fields& fields) {
-  const bool paged = fields.Choice("cache", {"contiguous", "paged"}) == 1;
-  if (fields.Has("page_size") && fields.Has("cache") && !paged) {
+// A page size alone implies a paged cache.
+CacheKind ParseCache(const Fields& fields) {
+  const auto cache = static_cast<CacheKind>(
+      fields.Choice("cache", {kCacheNames.begin(), kCacheNames.end()}));
+  if (!fields.Has("page_size")) return cache;
+  if (fields.Has("cache") && cache != CacheKind::kPaged) {
     throw InputError("page_size needs cache=paged");
   }
-  return fields.Count("page_size", paged ? 16 : 0, 16, kMaxPageSize);
+  return CacheKind::kPaged;
 }
 
 std::string DefaultName(const Workload& workload) {
@@ -147,8 +149,11 @@ std::string DefaultName(const Workload& workload) {
   if (workload.window > 0) name += fmt::format("-window{}", workload.window);
   if (workload.softcap > 0) name += fmt::format("-cap{}", workload.softcap);
   if (workload.mask == Mask::kNone) name += "-unmasked";
-  if (workload.page_size > 0)
+  if (workload.cache == CacheKind::kPaged) {
     name += fmt::format("-page{}", workload.page_size);
+  } else if (workload.cache != CacheKind::kContiguous) {
+    name += fmt::format("-{}", NameOf(workload.cache));
+  }
   return name;
 }
 
@@ -168,6 +173,7 @@ Workload ParseWorkload(std::string_view spec) {
   fields.Choice("op", {"attention"});
   const int heads = fields.Count("heads", 0, 1, kMaxHeads);
   const int head_dim = fields.Count("head_dim", 0, 1, kMaxHeadDim);
+  const CacheKind cache = ParseCache(fields);
   Workload workload{
       .name = std::string(fields.Text("name")),
       .heads = heads,
@@ -181,7 +187,9 @@ Workload ParseWorkload(std::string_view spec) {
       .sinks = fields.Flag("sinks"),
       .alibi = fields.Flag("alibi"),
       .sequences = ParseSequences(fields),
-      .page_size = ParsePageSize(fields)};
+      .page_size = fields.Count(
+          "page_size", cache == CacheKind::kPaged ? 16 : 0, 16, kMaxPageSize),
+      .cache = cache};
   if (const Status status = Validate(workload.ToProblem(DType::kF32));
       !status.ok()) {
     throw InputError("{}", status.message());
@@ -241,7 +249,8 @@ std::string FormatWorkload(const Workload& workload) {
   add("softcap", workload.softcap, workload.softcap != 0);
   add("sinks", 1, workload.sinks);
   add("alibi", 1, workload.alibi);
-  add("cache", "paged", workload.page_size != 0);
+  add("cache", NameOf(workload.cache),
+      workload.cache != CacheKind::kContiguous);
   add("page_size", workload.page_size, workload.page_size != 0);
   return fmt::to_string(fmt::join(fields, ","));
 }

@@ -4,7 +4,9 @@
 #define ATTUNE_KERNELS_CPU_CALL_H_
 
 #include <cstddef>
+#include <cstdint>
 
+#include "attune/attention.h"
 #include "attune/config.h"
 #include "attune/problem.h"
 #include "kernels/cpu/cache_layout.h"
@@ -12,7 +14,7 @@
 
 namespace attune::cpu {
 
-// Where bf16 must be widened, tasks with this many rows (prefill) widen each
+// Where 16 bits must be widened, tasks with this many rows (prefill) widen each
 // block once into scratch. Smaller ones (decode) widen in registers.
 inline constexpr int kMinRowsToWidenBlocks = 32;
 
@@ -32,6 +34,15 @@ struct Task {
   int splits = 1;
   int split = 0;
   int first_slot = 0;
+  float place = 0;  // Of its middle in all the call's work, from 0 to 1.
+};
+
+// What an int8 product needs to know of a left row. Its integer sum s stands
+// for (s - excess) * scale + offset.
+struct RowTerms {
+  float scale = 0;
+  int32_t excess = 0;
+  float offset = 0;
 };
 
 // A worker's memory. The matrices are made of panels: see tile_product-inl.h.
@@ -39,9 +50,10 @@ struct Scratch {
   Word* queries;
   float* scores;
   float* outputs;
-  float* maxima;   // [rows]
-  float* sums;     // [rows][2][16]: per lane, the sum and its rounding error.
-  float* widened;  // A block of the cache as f32 tiles.
+  float* maxima;  // [rows]
+  float* sums;    // [rows][2][16]: per lane, the sum and its rounding error.
+  RowTerms* query_terms;  // [rows]
+  Word* tiles;            // A block that has been widened or packed.
   ptrdiff_t* tile_offsets;
   const char** prefetch_route;
 };
@@ -61,9 +73,10 @@ struct Call {
   Problem problem;  // With scale and v_dim filled in.
   Config config;    // Resolved.
   Operands operands;
-  const Word* cache;
+  const Word* cache;  // Null if the keys and values are plain.
   CacheLayout layout;
-  Partials partials;
+  PlainKv plain = {};
+  Partials partials = {};
 };
 
 struct QueryIndex {

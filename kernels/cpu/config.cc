@@ -20,24 +20,38 @@ int OrDefault(int value, int untuned, int max) {
   return std::min(value > 0 ? value : untuned, max);
 }
 
+// Smaller where the workers would otherwise have to share rows, and merge them.
+int UntunedBlockM(const Problem& problem, int workers) {
+  int64_t rows = 0;
+  for (const Sequence& sequence : problem.sequences) {
+    rows += int64_t{sequence.q_len} * problem.heads;
+  }
+  int block_m = 192;
+  while (block_m > 48 && rows < int64_t{block_m} * workers) block_m /= 2;
+  return block_m;
+}
+
 }  // namespace
 
 Config Resolve(const Problem& problem, Config config, int workers) {
   const cpu::TargetKernels& kernels = cpu::KernelsFor(config.target);
-  if (config.family == kThreePassFamily) {
+  // Three passes would pack all the plain keys again for every row.
+  if (config.family == kThreePassFamily && problem.cache != CacheKind::kPlain) {
     return {.family = kThreePassFamily, .target = kernels.name};
   }
   const int rows = std::max(cpu::MostRows(problem), 1);
   const int dim = std::max(problem.head_dim, problem.ValueDim());
-  const int block_m = OrDefault(config.block_m, 192, std::min(rows, kMaxBlock));
+  const int block_m = OrDefault(config.block_m, UntunedBlockM(problem, workers),
+                                std::min(rows, kMaxBlock));
   const int block_n = block_m < 32 ? 64 : 128;
   const int parallelism =
       workers <= 1 ? 1 : 2 * std::min(workers, kMaxParallelism);
   return {
       .family = kFlashFamily,
       .target = kernels.name,
-      .vtile = OrDefault(config.vtile, kernels.default_vtile,
-                         std::min(kernels.max_vtile, block_m)),
+      .vtile =
+          OrDefault(config.vtile, kernels.default_vtile,
+                    std::min(kernels.For(problem.kv_dtype).max_vtile, block_m)),
       .target_parallelism =
           OrDefault(config.target_parallelism, parallelism, kMaxParallelism),
       .block_m = block_m,

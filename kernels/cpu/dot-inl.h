@@ -1,4 +1,4 @@
-// The ways to multiply a row of the left matrix by packed cache words.
+// The ways to multiply a row of the left matrix by packed floating-point words.
 
 #if defined(ATTUNE_KERNELS_CPU_DOT_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef ATTUNE_KERNELS_CPU_DOT_INL_H_
@@ -8,32 +8,28 @@
 #endif
 
 #include "hwy/highway.h"
-#include "kernels/cpu/cache_layout.h"
+#include "kernels/cpu/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Capped so that a vector never straddles two panels.
-using DF = hn::CappedTag<float, kPanelWidth>;
-using DU = hn::RebindToUnsigned<DF>;
-using DBF = hn::Repartition<hwy::bfloat16_t, DF>;
-using DHalfBF = hn::Rebind<hwy::bfloat16_t, DF>;
-using VF = hn::Vec<DF>;
-
-HWY_INLINE int Lanes() { return static_cast<int>(hn::Lanes(DF())); }
-
 // A Dot says how the left matrix (queries or weights) is stored, and does one
 // step of the sum: a word of a left row times a vector of right-hand words.
-//   kPack      values in a right-hand word
-//   kLeftStep  left-hand words that go with it
-//   kParts     multiply-adds that a step takes
+//   Sums        the tag of the sums
+//   kPack       values in a right-hand word
+//   kLeftStep   left-hand words that go with it
+//   kParts      multiply-adds that a step takes
+//   kTemporary  registers that it needs besides the operands
 
 struct F32Dot {
+  using Sums = DF;
   static constexpr int kPack = 1;
   static constexpr int kLeftStep = 1;
   static constexpr int kParts = 1;
+  static constexpr int kTemporary = 0;
+
+  // The word of a right-hand row at which a vector of columns starts.
+  static constexpr unsigned WordOf(unsigned column) { return column; }
 
   // Stores columns `column` and on of a panel row.
   static HWY_INLINE void StoreLeft(VF values, Word* row, int column) {
@@ -47,18 +43,32 @@ struct F32Dot {
   }
 };
 
-// For targets with no bf16 dot product: the left matrix stays in f32, and each
+// For 16-bit values with no dot product: the left matrix stays in f32, and each
 // half of the right-hand words is widened in registers.
+template <class Half>
 struct WideningDot : F32Dot {
+  static constexpr bool kIsF16 = hwy::IsSame<Half, hwy::float16_t>();
   static constexpr int kPack = 2;
   static constexpr int kLeftStep = 2;
   static constexpr int kParts = 2;
+  static constexpr int kTemporary = kIsF16 ? 0 : 1;
+
+  static constexpr unsigned WordOf(unsigned column) {
+    return kIsF16 ? column / 2 : column;
+  }
 
   template <int kPart>
   static HWY_INLINE VF Widen(const Word* right) {
-    const auto pairs = hn::BitCast(DBF(), hn::Load(DU(), right));
-    if constexpr (kPart == 0) return hn::PromoteEvenTo(DF(), pairs);
-    return hn::PromoteOddTo(DF(), pairs);
+    const auto* halves = reinterpret_cast<const Half*>(right);
+    if constexpr (kIsF16) {
+      return hn::PromoteTo(
+          DF(),
+          hn::Load(Narrow<Half>(), halves + ptrdiff_t{kPart} * kPanelWidth));
+    } else if constexpr (kPart == 0) {
+      return hn::PromoteEvenTo(DF(), hn::Load(Packed<Half>(), halves));
+    } else {
+      return hn::PromoteOddTo(DF(), hn::Load(Packed<Half>(), halves));
+    }
   }
 
   template <int kPart>
@@ -68,29 +78,29 @@ struct WideningDot : F32Dot {
   }
 };
 
+using F16Dot = WideningDot<hwy::float16_t>;
+
 #if HWY_NATIVE_DOT_BF16
 // The left matrix is rounded to bf16, and fills half of each panel row.
-struct NativeBF16Dot {
+struct BF16Dot : F32Dot {
+  using BF16 = hwy::bfloat16_t;
   static constexpr int kPack = 2;
-  static constexpr int kLeftStep = 1;
-  static constexpr int kParts = 1;
 
   static HWY_INLINE void StoreLeft(VF values, Word* row, int column) {
-    hn::Store(hn::DemoteTo(DHalfBF(), values), DHalfBF(),
-              reinterpret_cast<hwy::bfloat16_t*>(row) + column);
+    hn::Store(hn::DemoteTo(Narrow<BF16>(), values), Narrow<BF16>(),
+              reinterpret_cast<BF16*>(row) + column);
   }
 
   template <int kPart>
   static HWY_INLINE VF MulAdd(const Word* left, const Word* right, VF sum) {
     VF unused = hn::Zero(DF());  // Only emulation needs a second sum.
     return hn::ReorderWidenMulAccumulate(
-        DF(), hn::BitCast(DBF(), hn::Load(DU(), right)),
-        hn::BitCast(DBF(), hn::Set(DU(), *left)), sum, unused);
+        DF(), hn::BitCast(Packed<BF16>(), hn::Load(DU(), right)),
+        hn::BitCast(Packed<BF16>(), hn::Set(DU(), *left)), sum, unused);
   }
 };
-using BF16Dot = NativeBF16Dot;
 #else
-using BF16Dot = WideningDot;
+using BF16Dot = WideningDot<hwy::bfloat16_t>;
 #endif
 
 }  // namespace attune::cpu::HWY_NAMESPACE

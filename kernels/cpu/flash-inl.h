@@ -13,31 +13,13 @@
 
 #include "hwy/highway.h"
 #include "kernels/cpu/call.h"
+#include "kernels/cpu/format-inl.h"
+#include "kernels/cpu/key_block-inl.h"
 #include "kernels/cpu/prefetcher.h"
 #include "kernels/cpu/row_tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
-
-// Copies a block of bf16 tiles to scratch as f32 tiles. Each row of pairs
-// becomes two rows, in K and V alike.
-HWY_INLINE KeyBlock Widen(const KeyBlock& block, ptrdiff_t tile_words,
-                          float* widened, ptrdiff_t* tile_offsets) {
-  float* to = widened;
-  for (int tile = 0; tile < block.Tiles(); ++tile) {
-    const Word* from = block.base + block.tile_offsets[tile];
-    tile_offsets[tile] = to - widened;
-    for (const Word* end = from + tile_words; from != end;
-         from += kPanelWidth, to += ptrdiff_t{2} * kPanelWidth) {
-      for (int i = 0; i < kPanelWidth; i += Lanes()) {
-        hn::Store(WideningDot::Widen<0>(from + i), DF(), to + i);
-        hn::Store(WideningDot::Widen<1>(from + i), DF(), to + kPanelWidth + i);
-      }
-    }
-  }
-  return {reinterpret_cast<const Word*>(widened), tile_offsets,
-          2 * block.values_offset, block.keys};
-}
 
 // Empty from the task's end on.
 HWY_INLINE KeyRange BlockAt(const Call& call, const Task& task, int key) {
@@ -59,10 +41,11 @@ HWY_INLINE PrefetcherFor<Dot> PrefetchAfter(const Call& call, const Task& task,
   return {call, *next, BlockAt(call, *next, next->keys.begin), work, scratch};
 }
 
-template <class Dot, bool kPrecise, bool kWidenBlocks>
+template <class Format>
 HWY_NOINLINE void Flash(const Call& call, const Task& task, Lookahead lookahead,
-                        const Scratch& scratch) {
-  using Rows = RowTile<Dot, kPrecise>;
+                        const Scratch& scratch, BlockSource block_of) {
+  using Rows = RowTile<Format>;
+  using Dot = Format::KeyDot;
   const int block_n = call.config.block_n;
   // Even tiles: 7 rows run faster as 4 + 3 than as 6 + 1.
   const int vtile = DivCeil(task.rows, DivCeil(task.rows, call.config.vtile));
@@ -80,11 +63,7 @@ HWY_NOINLINE void Flash(const Call& call, const Task& task, Lookahead lookahead,
   for_each_tile([](const Rows& rows) HWY_ATTR { rows.Start(); });
   for (int key = task.keys.begin; key < task.keys.end; key += block_n) {
     const KeyRange keys = BlockAt(call, task, key);
-    KeyBlock block = LookUpBlock(call, task, keys, scratch.tile_offsets);
-    if constexpr (kWidenBlocks) {
-      block = Widen(block, call.layout.tile().Words(), scratch.widened,
-                    scratch.tile_offsets);
-    }
+    const KeyBlock block = block_of(call, task, keys, scratch);
     auto prefetcher =
         PrefetchAfter<Dot>(call, task, lookahead.next, keys, scratch);
     for_each_tile([&](const Rows& rows) HWY_ATTR {
@@ -101,20 +80,28 @@ HWY_NOINLINE void Flash(const Call& call, const Task& task, Lookahead lookahead,
 
 inline void FlashF32(const Call& call, const Task& task, Lookahead lookahead,
                      const Scratch& scratch) {
-  Flash<F32Dot, /*kPrecise=*/true, /*kWidenBlocks=*/false>(call, task,
-                                                           lookahead, scratch);
+  Flash<F32Format>(call, task, lookahead, scratch,
+                   call.cache ? &LookUpBlock : &PackBlock<DType::kF32, float>);
 }
 
-inline void FlashBF16(const Call& call, const Task& task, Lookahead lookahead,
-                      const Scratch& scratch) {
-  if constexpr (!HWY_NATIVE_DOT_BF16) {
-    if (task.rows >= kMinRowsToWidenBlocks) {
-      return Flash<F32Dot, /*kPrecise=*/false, /*kWidenBlocks=*/true>(
-          call, task, lookahead, scratch);
-    }
+template <class Format, class Half>
+void FlashHalf(const Call& call, const Task& task, Lookahead lookahead,
+               const Scratch& scratch) {
+  using Dot = Format::KeyDot;
+  BlockSource block_of = &LookUpBlock;
+  if constexpr (Dot::kParts == 1) {
+    if (!call.cache) block_of = &PackBlock<DType::kBF16, Half>;
+  } else if (!call.cache || task.rows >= kMinRowsToWidenBlocks) {
+    return Flash<WidenedFormat>(
+        call, task, lookahead, scratch,
+        call.cache ? &WidenBlock<Dot> : &PackBlock<DType::kF32, Half>);
   }
-  Flash<BF16Dot, /*kPrecise=*/false, /*kWidenBlocks=*/false>(
-      call, task, lookahead, scratch);
+  Flash<Format>(call, task, lookahead, scratch, block_of);
+}
+
+inline void FlashInt8(const Call& call, const Task& task, Lookahead lookahead,
+                      const Scratch& scratch) {
+  Flash<Int8Format>(call, task, lookahead, scratch, &LookUpBlock);
 }
 
 }  // namespace attune::cpu::HWY_NAMESPACE

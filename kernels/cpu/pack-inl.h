@@ -1,4 +1,4 @@
-// Writes rows of K and V into a cache tile. See cache_layout.h.
+// Writes rows of K and V into a tile. See cache_layout.h.
 
 #if defined(ATTUNE_KERNELS_CPU_PACK_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef ATTUNE_KERNELS_CPU_PACK_INL_H_
@@ -9,83 +9,214 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 
 #include "hwy/highway.h"
-#include "kernels/cpu/dot-inl.h"
+#include "kernels/cpu/lanes-inl.h"
 #include "kernels/cpu/target_kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
-// Zero from column `size` on.
-HWY_INLINE VF LoadPadded(const float* row, int column, int size) {
-  if (HWY_LIKELY(column + Lanes() <= size)) {
-    return hn::LoadU(DF(), row + column);
-  }
-  if (column >= size) return hn::Zero(DF());
-  return hn::LoadN(DF(), row + column, size - column);
-}
+inline constexpr int kMaxPaddedDim = RoundUp(kMaxHeadDim, kPanelWidth);
 
-// Denormals become zero, because only some targets' conversions keep them.
-HWY_INLINE hn::Vec<DHalfBF> RoundToBF16(VF values) {
-  const auto denormal =
-      hn::Lt(hn::Abs(values), hn::Set(DF(), std::numeric_limits<float>::min()));
-  return hn::DemoteTo(DHalfBF(), hn::IfThenZeroElse(denormal, values));
-}
-
+// The bits of 16-bit values, which are the same on every target.
 template <DType kDType>
-HWY_INLINE void PackKey(const float* key, int head_dim, int depth,
-                        Word* column) {
-  const auto* words = reinterpret_cast<const Word*>(key);
-  HWY_ALIGN hwy::bfloat16_t rounded[RoundUp(kMaxHeadDim, kPanelWidth)];
-  if constexpr (kDType == DType::kBF16) {
-    for (int d = 0; d < head_dim; d += Lanes()) {
-      hn::Store(RoundToBF16(LoadPadded(key, d, head_dim)), DHalfBF(),
-                rounded + d);
-    }
-    words = reinterpret_cast<const Word*>(rounded);
+HWY_INLINE hn::Vec<Narrow<uint16_t>> Round(VF values) {
+  const Narrow<uint16_t> d;
+  if constexpr (kDType == DType::kF16) {
+    // An infinity would make NaN of every row, even those it is hidden from.
+    const VF largest = hn::Set(DF(), 65504);
+    values = hn::IfThenElse(hn::Gt(hn::Abs(values), largest),
+                            hn::CopySignToAbs(largest, values), values);
+    return hn::BitCast(d, hn::DemoteTo(Narrow<hwy::float16_t>(), values));
+  } else {
+    // Only some targets' conversions keep denormals.
+    const auto denormal = hn::Lt(
+        hn::Abs(values), hn::Set(DF(), std::numeric_limits<float>::min()));
+    return hn::BitCast(d, hn::DemoteTo(Narrow<hwy::bfloat16_t>(),
+                                       hn::IfThenZeroElse(denormal, values)));
   }
-  for (ptrdiff_t i = 0; i < depth; ++i) column[i * kPanelWidth] = words[i];
 }
 
-template <DType kDType>
-HWY_INLINE void PackValue(const float* value, int v_dim, int slot,
-                          const TileLayout& layout, Word* tile) {
-  for (int panel = 0; panel < layout.v_panels; ++panel) {
-    Word* row = tile + layout.ValuePanelOffset(panel) +
-                ptrdiff_t{slot / layout.pack} * kPanelWidth;
-    for (int i = 0; i < kPanelWidth; i += Lanes()) {
-      const VF values = LoadPadded(value, panel * kPanelWidth + i, v_dim);
-      auto words = hn::BitCast(DU(), values);
-      if constexpr (kDType == DType::kBF16) {
-        words = hn::PromoteTo(
-            DU(), hn::BitCast(hn::Rebind<uint16_t, DF>(), RoundToBF16(values)));
-        if (slot % 2 != 0) {
-          words = hn::Or(hn::ShiftLeft<16>(words), hn::Load(DU(), row + i));
-        }
+// Calls store(column, its vector of int8) up to the padded size, and returns
+// the scale.
+template <class Value, class Store>
+HWY_INLINE float RoundToInt8(int size, const Value& value, const Store& store) {
+  HWY_ALIGN float row[kMaxPaddedDim];
+  size = RoundUp(size, kPanelWidth);
+  VU sizes = hn::Zero(DU());
+  for (int column = 0; column < size; column += Lanes()) {
+    const VF values = value(column);
+    hn::Store(values, DF(), row + column);
+    sizes = Larger(sizes, values);
+  }
+  const Quantizer quantizer(sizes, 127);
+  for (int column = 0; column < size; column += Lanes()) {
+    // A fused multiply-add would round ties otherwise on some targets.
+    const VI levels = hn::NearestInt(hn::Mul(hn::Load(DF(), row + column),
+                                             hn::Set(DF(), quantizer.inverse)));
+    store(column, hn::BitCast(DU(), levels));
+  }
+  return quantizer.scale;
+}
+
+// Returns a key's column of K: in `buffer`, unless the key will do as it is.
+// An f16 takes a word here.
+template <DType kDType, class T>
+HWY_INLINE const Word* EncodeKey(const TileRows<T>& rows, int index,
+                                 Word* buffer, float* scales) {
+  const T* key = rows.k[index];
+  const int size = rows.head_dim;
+  if constexpr (kDType == DType::kF32 && sizeof(T) == sizeof(float)) {
+    return reinterpret_cast<const Word*>(key);
+  } else if constexpr (kDType == DType::kInt8) {
+    const auto normalised = [&](int d) HWY_ATTR {
+      return hn::Mul(hn::Sub(LoadPadded(key, d, size),
+                             LoadPadded(rows.statistics.centre, d, size)),
+                     LoadPadded(rows.statistics.inverse_spread, d, size));
+    };
+    scales[index] =
+        RoundToInt8(size, normalised, [&](int d, VU levels) HWY_ATTR {
+          hn::Store(hn::TruncateTo(Narrow<uint8_t>(),
+                                   hn::Add(levels, hn::Set(DU(), 128))),
+                    Narrow<uint8_t>(), reinterpret_cast<uint8_t*>(buffer) + d);
+        });
+  } else {
+    for (int d = 0; d < RoundUp(size, 2); d += Lanes()) {
+      const VF values = LoadPadded(key, d, size);
+      if constexpr (kDType == DType::kF32) {
+        hn::Store(hn::BitCast(DU(), values), DU(), buffer + d);
+      } else if constexpr (kDType == DType::kF16) {
+        hn::Store(hn::PromoteTo(DU(), Round<kDType>(values)), DU(), buffer + d);
+      } else {
+        hn::Store(Round<kDType>(values), Narrow<uint16_t>(),
+                  reinterpret_cast<uint16_t*>(buffer) + d);
       }
-      hn::Store(words, DU(), row + i);
+    }
+  }
+  return buffer;
+}
+
+// Writes four keys to adjacent columns, four rows at a time.
+template <class Cell>
+HWY_INLINE void TransposeFour(const Word* const* keys, int rows, Cell* out) {
+  const hn::Full128<uint32_t> d;
+  const hn::Full128<uint64_t> pairs;
+  const auto store = [&](auto words) HWY_ATTR {
+    const hn::Rebind<Cell, decltype(d)> cells;
+    if constexpr (sizeof(Cell) == sizeof(Word)) {
+      hn::StoreU(hn::BitCast(d, words), d, out);
+    } else {
+      hn::StoreU(hn::TruncateTo(cells, hn::BitCast(d, words)), cells, out);
+    }
+    out += kTileKeys;
+  };
+  int row = 0;
+  for (; row + 4 <= rows; row += 4) {
+    const auto k0 = hn::LoadU(d, keys[0] + row);
+    const auto k1 = hn::LoadU(d, keys[1] + row);
+    const auto k2 = hn::LoadU(d, keys[2] + row);
+    const auto k3 = hn::LoadU(d, keys[3] + row);
+    const auto low01 = hn::BitCast(pairs, hn::InterleaveLower(d, k0, k1));
+    const auto low23 = hn::BitCast(pairs, hn::InterleaveLower(d, k2, k3));
+    const auto high01 = hn::BitCast(pairs, hn::InterleaveUpper(d, k0, k1));
+    const auto high23 = hn::BitCast(pairs, hn::InterleaveUpper(d, k2, k3));
+    store(hn::InterleaveLower(pairs, low01, low23));
+    store(hn::InterleaveUpper(pairs, low01, low23));
+    store(hn::InterleaveLower(pairs, high01, high23));
+    store(hn::InterleaveUpper(pairs, high01, high23));
+  }
+  for (; row < rows; ++row, out += kTileKeys) {
+    for (int i = 0; i < 4; ++i) out[i] = static_cast<Cell>(keys[i][row]);
+  }
+}
+
+template <DType kDType, class T>
+HWY_INLINE void PackKeys(const TileRows<T>& rows, const TileLayout& layout,
+                         Word* tile) {
+  using Cell = hwy::If<kDType == DType::kF16, uint16_t, Word>;
+  const int height = layout.k_depth * (sizeof(Word) / sizeof(Cell));
+  Cell* const columns = reinterpret_cast<Cell*>(tile) + rows.slot;
+  float* const scales =
+      reinterpret_cast<float*>(tile + layout.KeyScales()) + rows.slot;
+  HWY_ALIGN Word buffers[4][kMaxPaddedDim];
+  int i = 0;
+  for (; i + 4 <= rows.count; i += 4) {
+    const Word* keys[4];
+    for (int j = 0; j < 4; ++j) {
+      keys[j] = EncodeKey<kDType>(rows, i + j, buffers[j], scales);
+    }
+    TransposeFour(keys, height, columns + i);
+  }
+  for (; i < rows.count; ++i) {
+    const Word* key = EncodeKey<kDType>(rows, i, buffers[0], scales);
+    for (ptrdiff_t row = 0; row < height; ++row) {
+      columns[row * kTileKeys + i] = static_cast<Cell>(key[row]);
     }
   }
 }
 
-template <DType kDType>
-void PackTile(const CacheShape& shape, StridedRows k, StridedRows v, int slot,
-              int count, Word* tile) {
-  const TileLayout layout(kDType, shape.head_dim, shape.v_dim);
-  if (slot == 0 && count < kTileKeys) std::fill_n(tile, layout.Words(), 0);
-  if (slot != 0) {
+template <DType kDType, class T>
+HWY_INLINE void PackValue(const T* value, int v_dim, int slot,
+                          const TileLayout& layout, Word* tile) {
+  constexpr int kPack = sizeof(Word) / BytesPerValue(kDType);
+  const int place = slot % kPack;
+  Word* const first_row =
+      tile + layout.ValuePanelOffset(0) + ptrdiff_t{slot / kPack} * kPanelWidth;
+  const auto row_of = [&](unsigned column) {
+    return first_row +
+           size_t{column / kPanelWidth} * (kPanelWidth * kTileKeys / kPack);
+  };
+  // Joins the earlier keys of the same words.
+  const auto store = [&](unsigned column, VU bits) HWY_ATTR {
+    Word* words = row_of(column) + column % kPanelWidth;
+    if (place != 0) {
+      bits = hn::Or(hn::ShiftLeftSame(bits, place * 32 / kPack),
+                    hn::Load(DU(), words));
+    }
+    hn::Store(bits, DU(), words);
+  };
+  const auto load = [&](int column)
+                        HWY_ATTR { return LoadPadded(value, column, v_dim); };
+  if constexpr (kDType == DType::kInt8) {
+    reinterpret_cast<float*>(tile + layout.ValueScales())[slot] =
+        RoundToInt8(v_dim, load, [&](int column, VU levels) HWY_ATTR {
+          store(column, hn::And(levels, hn::Set(DU(), 0xFF)));
+        });
+  } else {
+    for (int column = 0; column < RoundUp(v_dim, kPanelWidth);
+         column += Lanes()) {
+      if constexpr (kDType == DType::kF32) {
+        store(column, hn::BitCast(DU(), load(column)));
+      } else if constexpr (kDType == DType::kBF16) {
+        store(column, hn::PromoteTo(DU(), Round<kDType>(load(column))));
+      } else {
+        hn::Store(Round<kDType>(load(column)), Narrow<uint16_t>(),
+                  reinterpret_cast<uint16_t*>(row_of(column)) +
+                      ptrdiff_t{place} * kPanelWidth + column % kPanelWidth);
+      }
+    }
+  }
+}
+
+template <DType kDType, class T>
+void PackTile(const TileRows<T>& shared_rows, Word* tile) {
+  // A copy, which the compiler knows that no store to the tile can change.
+  const TileRows<T> rows = shared_rows;
+  const TileLayout layout(kDType, rows.head_dim, rows.v_dim);
+  if (rows.slot != 0) {
     // One key touches every line of K. Stores alone would miss a few at a time.
     for (ptrdiff_t row = 0; row < layout.k_depth; ++row) {
       __builtin_prefetch(tile + row * kPanelWidth, /*rw=*/1);
     }
+  } else if (rows.count < kTileKeys && rows.v.data) {
+    std::fill_n(tile, layout.Words(), 0);
   }
-  for (int i = 0; i < count; ++i) {
-    PackKey<kDType>(k.data + i * k.stride, shape.head_dim, layout.k_depth,
-                    tile + slot + i);
-    PackValue<kDType>(v.data + i * v.stride, shape.v_dim, slot + i, layout,
-                      tile);
+  PackKeys<kDType>(rows, layout, tile);
+  for (int i = 0; rows.v.data && i < rows.count; ++i) {
+    PackValue<kDType>(rows.v[i], rows.v_dim, rows.slot + i, layout, tile);
   }
 }
 

@@ -20,6 +20,8 @@ int MostRows(const Problem& problem);
 Task WholeTask(const Problem& problem, int sequence, int kv_head, int first_row,
                int rows);
 
+// Lines all row blocks up, and cuts the line into target_parallelism pieces of
+// equal work. A block that a cut falls in has its keys split there.
 class Plan {
  public:
   // `config` is resolved. Both arguments must outlive the plan.
@@ -36,8 +38,9 @@ class Plan {
 
  private:
   template <class Visit>
-  void ForEachRowBlock(int sequence, int kv_head, const Visit& visit) const;
-  int Splits(const Task& task) const;
+  void ForEachRowBlock(int sequence, const Visit& visit) const;
+  template <class Visit>
+  void ForEachTask(const Visit& visit) const;
 
   const Problem& problem_;
   const Config& config_;
@@ -45,6 +48,9 @@ class Plan {
   size_t tasks_ = 0;
   int slots_ = 0;
 };
+
+// Where a worker's equal share of the planned work starts.
+size_t FirstTaskOf(std::span<const Task> tasks, int worker, int workers);
 
 }  // namespace attune::cpu
 

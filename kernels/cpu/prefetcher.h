@@ -34,7 +34,7 @@ class Prefetcher {
       : turn_(scratch.prefetch_route),
         idle_(turn_),
         tile_bytes_(call.layout.tile().Words() * ptrdiff_t{sizeof(Word)}) {
-    const int tiles = DivCeil(keys.size(), kTileKeys);
+    const int tiles = call.cache ? DivCeil(keys.size(), kTileKeys) : 0;
     int streams = std::min(call.config.prefetch_streams, kCursors);
     while (streams > std::max(tiles, 1)) streams /= 2;
     const int turns = DivCeil(tiles, streams);

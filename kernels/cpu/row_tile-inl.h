@@ -13,6 +13,8 @@
 
 #include "hwy/highway.h"
 #include "kernels/cpu/call.h"
+#include "kernels/cpu/key_block-inl.h"
+#include "kernels/cpu/quantize-inl.h"
 #include "kernels/cpu/softmax-inl.h"
 #include "kernels/cpu/tile_product-inl.h"
 
@@ -33,36 +35,13 @@ inline constexpr auto kPieceOffsets = [] {
 // The softmax of a score takes about as long as this many of its multiply-adds.
 inline constexpr int kSoftmaxWork = 16;
 
-// The tiles that hold a range of keys.
-struct KeyBlock {
-  KeyBlock Part(KeyRange part) const {
-    const int skipped = (part.begin - keys.begin) / kTileKeys;
-    return {base,
-            tile_offsets + skipped,
-            values_offset,
-            {keys.begin + skipped * kTileKeys, part.end}};
-  }
-  int Tiles() const { return DivCeil(keys.size(), kTileKeys); }
-
-  const Word* base;
-  const ptrdiff_t* tile_offsets;
-  ptrdiff_t values_offset;  // From a tile's start to its V.
-  KeyRange keys;            // Starts on a tile.
-};
-
-HWY_INLINE KeyBlock LookUpBlock(const Call& call, const Task& task,
-                                KeyRange keys, ptrdiff_t* tile_offsets) {
-  const KeyBlock block{call.cache, tile_offsets,
-                       call.layout.tile().ValuePanelOffset(0), keys};
-  for (int key = keys.begin; key < keys.end; key += kTileKeys) {
-    *tile_offsets++ = call.layout.TileOffset(task.sequence, task.kv_head, key);
-  }
-  return block;
-}
-
-// Rows first..first+rows of a task. kPrecise selects the exponential.
-template <class Dot, bool kPrecise>
+// Rows first..first+rows of a task.
+template <class Format>
 class RowTile {
+  using KeyDot = Format::KeyDot;
+  using ValueDot = Format::ValueDot;
+  using Prefetcher = PrefetcherFor<KeyDot>;
+
  public:
   HWY_INLINE RowTile(const Call& call, const Task& task, const Scratch& scratch,
                      int first, int rows)
@@ -75,6 +54,7 @@ class RowTile {
         queries_(scratch.queries +
                  ptrdiff_t{first} *
                      RoundUp(call.problem.head_dim, kPanelWidth)),
+        query_terms_(scratch.query_terms + first),
         scores_(scratch.scores),
         outputs_(scratch.outputs +
                  ptrdiff_t{first} * RoundUp(call.problem.v_dim, kPanelWidth)),
@@ -89,22 +69,9 @@ class RowTile {
 
   // Packs the queries and empties the outputs.
   HWY_INLINE void Start() const {
-    const int head_dim = call_.problem.head_dim;
     ForEachRow([&](int row, QueryIndex query) HWY_ATTR {
-      const float* q =
-          call_.operands.q.Row(task_.sequence, query.head, query.token);
-      const auto store = [&](VF values, int column) HWY_ATTR {
-        const int in_panel = column % kPanelWidth;
-        Dot::StoreLeft(values, queries_ + Index(row, column - in_panel),
-                       in_panel);
-      };
-      int column = 0;
-      for (; column + Lanes() <= head_dim; column += Lanes()) {
-        store(hn::LoadU(DF(), q + column), column);
-      }
-      if (column < head_dim) {
-        store(hn::LoadN(DF(), q + column, head_dim - column), column);
-      }
+      PackQuery(row,
+                call_.operands.q.Row(task_.sequence, query.head, query.token));
       maxima_[row] = kHidden;
       Weights(row).Clear();
     });
@@ -112,28 +79,30 @@ class RowTile {
   }
 
   // scores = Q x K
-  HWY_INLINE void Score(const KeyBlock& block,
-                        PrefetcherFor<Dot>& prefetcher) const {
+  HWY_INLINE void Score(const KeyBlock& block, Prefetcher& prefetcher) const {
     const int head_dim = call_.problem.head_dim;
     const int block_d = call_.config.block_d;
     for (int d = 0; d < head_dim; d += block_d) {
-      Multiply<Dot>(rows_,
-                    {.left = queries_ + Index(0, d),
-                     .right = block.base,
-                     .depth_offsets = &kPieceOffsets<Dot>[d / kPanelWidth],
-                     .column_offsets = block.tile_offsets,
-                     .out = scores_,
-                     .depth = std::min(block_d, head_dim - d),
-                     .columns = block.Tiles() * kTileKeys,
-                     .accumulate = d != 0},
-                    prefetcher);
+      Multiply<KeyDot>(
+          rows_,
+          {.left = queries_ + Index(0, d),
+           .right = block.base,
+           .depth_offsets = &kPieceOffsets<KeyDot>[d / kPanelWidth],
+           .column_offsets = block.tile_offsets,
+           .out = scores_,
+           .depth = std::min(block_d, head_dim - d),
+           .columns = block.Tiles() * kTileKeys,
+           .accumulate = d != 0,
+           .terms = query_terms_,
+           .column_scales = call_.layout.tile().KeyScales()},
+          prefetcher);
     }
   }
 
   // Turns the scores into weights against each row's new maximum, and brings
   // what the row has gathered so far to that maximum.
   HWY_INLINE void UpdateSoftmax(const KeyBlock& block,
-                                PrefetcherFor<Dot>& prefetcher) const {
+                                Prefetcher& prefetcher) const {
     const KeyRange keys{block.keys.begin,
                         block.keys.begin + block.Tiles() * kTileKeys};
     const auto score_row = [&](int row) HWY_ATTR {
@@ -148,7 +117,7 @@ class RowTile {
           score_row(row));
       maxima[row] = MaxScore(score_row(row), maxima_[row]);
     });
-    const ScaledExp<kPrecise> exp(ScoreUnit(call_));
+    const ScaledExp<Format::kPrecise> exp(ScoreUnit(call_));
     for (int row = 0; row < rows_; ++row) {
       prefetcher.Advance(int64_t{keys.size()} * kSoftmaxWork);
       if (maxima[row] != maxima_[row]) {
@@ -159,26 +128,32 @@ class RowTile {
         }
         maxima_[row] = maxima[row];
       }
-      WeighScores<Dot>(score_row(row), maxima[row], exp, Weights(row));
+      WeighScores<hwy::If<Format::kQuantized, F32Dot, ValueDot>>(
+          score_row(row), maxima[row], exp, Weights(row));
     }
   }
 
   // outputs += weights x V
   HWY_INLINE void Accumulate(const KeyBlock& block,
-                             PrefetcherFor<Dot>& prefetcher) const {
-    const int v_dim = call_.problem.v_dim;
-    const int block_d = call_.config.block_d;
-    for (int d = 0; d < v_dim; d += block_d) {
-      Multiply<Dot>(rows_,
-                    {.left = reinterpret_cast<const Word*>(scores_),
-                     .right = block.base + block.values_offset,
-                     .depth_offsets = block.tile_offsets,
-                     .column_offsets = &kPieceOffsets<Dot>[d / kPanelWidth],
-                     .out = outputs_ + Index(0, d),
-                     .depth = block.keys.size(),
-                     .columns = std::min(block_d, v_dim - d),
-                     .accumulate = true},
-                    prefetcher);
+                             Prefetcher& prefetcher) const {
+    if constexpr (Format::kQuantized) {
+      const auto* scales = reinterpret_cast<const float*>(
+          block.base + call_.layout.tile().ValueScales());
+      constexpr int kRun = ValueDot::kKeysPerWeightScale;
+      for (int first = 0; first < block.keys.size(); first += kRun) {
+        const int key = block.keys.begin + first;
+        const KeyBlock run =
+            block.Part(Intersect(block.keys, {key, key + kRun}));
+        RowTerms terms[kMaxVtile];
+        for (int row = 0; row < rows_; ++row) {
+          terms[row] = QuantizeWeights<ValueDot>(
+              scores_ + Index(row, first), Index(0, kPanelWidth), run.Tiles(),
+              scales, run.tile_offsets);
+        }
+        AddValues(run, scores_ + Index(0, first), terms, prefetcher);
+      }
+    } else {
+      AddValues(block, scores_, /*terms=*/nullptr, prefetcher);
     }
   }
 
@@ -225,6 +200,48 @@ class RowTile {
     }
   }
 
+  HWY_INLINE void PackQuery(int row, const float* q) const {
+    const Problem& problem = call_.problem;
+    if constexpr (Format::kQuantized) {
+      const HeadStatistics<const float> statistics(
+          reinterpret_cast<const float*>(
+              call_.cache + call_.layout.StatisticsOffset(task_.sequence)),
+          problem.kv_heads, problem.head_dim, task_.kv_head);
+      query_terms_[row] = QuantizeQuery<KeyDot>(
+          q, problem.head_dim, statistics,
+          reinterpret_cast<float*>(queries_ + Index(row, 0)),
+          Index(0, kPanelWidth));
+    } else {
+      const int head_dim = problem.head_dim;
+      for (int column = 0; column < head_dim; column += Lanes()) {
+        const int in_panel = column % kPanelWidth;
+        KeyDot::StoreLeft(LoadPadded(q, column, head_dim),
+                          queries_ + Index(row, column - in_panel), in_panel);
+      }
+    }
+  }
+
+  HWY_INLINE void AddValues(const KeyBlock& block, const float* weights,
+                            const RowTerms* terms,
+                            Prefetcher& prefetcher) const {
+    const int v_dim = call_.problem.v_dim;
+    const int block_d = call_.config.block_d;
+    for (int d = 0; d < v_dim; d += block_d) {
+      Multiply<ValueDot>(
+          rows_,
+          {.left = reinterpret_cast<const Word*>(weights),
+           .right = block.base + block.values_offset,
+           .depth_offsets = block.tile_offsets,
+           .column_offsets = &kPieceOffsets<ValueDot>[d / kPanelWidth],
+           .out = outputs_ + Index(0, d),
+           .depth = block.keys.size(),
+           .columns = std::min(block_d, v_dim - d),
+           .accumulate = true,
+           .terms = terms},
+          prefetcher);
+    }
+  }
+
   HWY_INLINE void ScaleOutput(int row, VF factor) const {
     const int v_dim = call_.problem.v_dim;
     for (int column = 0; column < v_dim; column += Lanes()) {
@@ -257,6 +274,7 @@ class RowTile {
   int rows_;
   QueryIndex first_query_;
   Word* queries_;
+  RowTerms* query_terms_;
   float* scores_;
   float* outputs_;
   float* maxima_;  // In units of ScoreUnit.

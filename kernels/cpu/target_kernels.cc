@@ -16,20 +16,28 @@ HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 namespace {
 
+template <DType kDType, class Format>
+DTypeKernels KernelsOf(TaskKernel flash) {
+  using Dot = Format::KeyDot;
+  const bool widens = !Format::kQuantized && Dot::kParts == 2;
+  return {.pack_tile = &PackTile<kDType, float>,
+          .flash = flash,
+          .three_pass = &ThreePass<Format>,
+          .widens = widens,
+          .max_vtile = kMaxRows<Dot>};
+}
+
 TargetKernels Kernels() {
   return {.name = hwy::TargetName(HWY_TARGET),
-          .max_vtile = kMaxVtile,
           .default_vtile = 6,
           // One stream is fastest on Zen 5, and a quarter slower on Zen 3.
           .default_prefetch_streams = HWY_TARGET == HWY_AVX3_ZEN4 ? 1 : 4,
-          .f32 = {.pack_tile = &PackTile<DType::kF32>,
-                  .flash = &FlashF32,
-                  .three_pass = &ThreePass<F32Dot, /*kPrecise=*/true>,
-                  .widens = false},
-          .bf16 = {.pack_tile = &PackTile<DType::kBF16>,
-                   .flash = &FlashBF16,
-                   .three_pass = &ThreePass<BF16Dot, /*kPrecise=*/false>,
-                   .widens = !HWY_NATIVE_DOT_BF16}};
+          .by_dtype = {KernelsOf<DType::kF32, F32Format>(&FlashF32),
+                       KernelsOf<DType::kBF16, BF16Format>(
+                           &FlashHalf<BF16Format, hwy::bfloat16_t>),
+                       KernelsOf<DType::kF16, F16Format>(
+                           &FlashHalf<F16Format, hwy::float16_t>),
+                       KernelsOf<DType::kInt8, Int8Format>(&FlashInt8)}};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #ifndef ATTUNE_KERNELS_CPU_TARGET_KERNELS_H_
 #define ATTUNE_KERNELS_CPU_TARGET_KERNELS_H_
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 
@@ -10,35 +11,40 @@
 #include "attune/problem.h"
 #include "kernels/cpu/cache_layout.h"
 #include "kernels/cpu/call.h"
+#include "kernels/cpu/key_statistics.h"
 
 namespace attune::cpu {
 
-struct StridedRows {
-  const float* data;
-  ptrdiff_t stride;
+// What to pack into a tile, from `slot` on. With no `v`, only K is rewritten.
+template <class T>
+struct TileRows {
+  int head_dim;
+  int v_dim;
+  StridedRows<T> k;
+  StridedRows<T> v = {};
+  int slot = 0;
+  int count;
+  HeadStatistics<const float> statistics = {};  // For int8.
 };
 
 struct DTypeKernels {
-  // Packs `count` keys and values into a tile, from `slot` on.
-  void (*pack_tile)(const CacheShape& shape, StridedRows k, StridedRows v,
-                    int slot, int count, Word* tile);
+  void (*pack_tile)(const TileRows<float>& rows, Word* tile);
   TaskKernel flash;
   TaskKernel three_pass;
   // Whether the target must widen this dtype to f32 before it multiplies.
   bool widens;
+  int max_vtile;
 };
 
 struct TargetKernels {
   const DTypeKernels& For(DType dtype) const {
-    return dtype == DType::kF32 ? f32 : bf16;
+    return by_dtype[static_cast<size_t>(dtype)];
   }
 
   std::string_view name;
-  int max_vtile;
   int default_vtile;
   int default_prefetch_streams;
-  DTypeKernels f32;
-  DTypeKernels bf16;
+  std::array<DTypeKernels, 4> by_dtype;
 };
 
 // The named target's kernels, or the best target's if this CPU cannot run it.

@@ -18,11 +18,15 @@ class TaskQueue {
     size_t end;
   };
 
-  // `runs` is memory for one Run per worker.
-  TaskQueue(size_t tasks, int workers, Run* runs)
+  // `runs` is memory for one Run per worker, which starts at
+  // first_task(worker).
+  template <class FirstTask>
+  TaskQueue(size_t tasks, int workers, Run* runs, const FirstTask& first_task)
       : runs_(runs), workers_(workers) {
-    for (int i = 0; i < workers; ++i) {
-      new (runs + i) Run{tasks * i / workers, tasks * (i + 1) / workers};
+    for (int i = workers - 1; i >= 0; --i) {
+      const size_t first = first_task(i);
+      new (runs + i) Run{first, tasks};
+      tasks = first;
     }
   }
 

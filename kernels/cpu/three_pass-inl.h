@@ -16,16 +16,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
-template <class Dot, bool kPrecise>
+template <class Format>
 void ThreePass(const Call& call, const Task& task, Lookahead /*lookahead*/,
                const Scratch& scratch) {
-  const RowTile<Dot, kPrecise> row(call, task, scratch, /*first=*/0,
-                                   /*rows=*/1);
+  const RowTile<Format> row(call, task, scratch, /*first=*/0,
+                            /*rows=*/1);
   row.Start();
   if (!task.keys.empty()) {
-    const KeyBlock all =
-        LookUpBlock(call, task, task.keys, scratch.tile_offsets);
-    PrefetcherFor<Dot> none(scratch);
+    const KeyBlock all = LookUpBlock(call, task, task.keys, scratch);
+    PrefetcherFor<typename Format::KeyDot> none(scratch);
     row.Score(all, none);
     row.UpdateSoftmax(all, none);
     row.Accumulate(all, none);

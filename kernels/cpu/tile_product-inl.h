@@ -18,20 +18,25 @@
 #include <utility>
 
 #include "hwy/highway.h"
-#include "kernels/cpu/dot-inl.h"
+#include "kernels/cpu/lanes-inl.h"
 #include "kernels/cpu/prefetcher.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
+// The registers for the sums and the vectors of the right matrix. One is left
+// for the broadcast.
+template <class Dot>
+inline constexpr int kRegisters = HWY_REGISTERS - 1 - Dot::kTemporary;
+
 // With two vectors a row, three quarters of the registers then hold sums.
 inline constexpr int kMaxVtile = HWY_REGISTERS * 3 / 8;
+template <class Dot>
+inline constexpr int kMaxRows = std::min(kMaxVtile, kRegisters<Dot> / 2 - 1);
 
-// The widest tile, up to 4 vectors, that leaves a register for each vector of
-// the right matrix, one for the broadcast, and one for widening's constant.
 template <class Dot>
 constexpr int VectorsFor(int rows) {
-  return std::min((HWY_REGISTERS - Dot::kParts) / (rows + 1), 4);
+  return std::min(kRegisters<Dot> / (rows + 1), 4);
 }
 
 // A step reads up to four cache lines. With narrow vectors it reads at most
@@ -60,14 +65,48 @@ struct Product {
   int depth;    // Values summed over.
   int columns;  // Rounded up to whole vectors in `out`.
   bool accumulate;
+  // For int8: one for each row, and in Q x K how far the columns' scales lie
+  // from their first words.
+  const RowTerms* terms = nullptr;
+  ptrdiff_t column_scales = 0;
 };
 
-template <size_t>
-using Sum = VF;
+template <class Dot, size_t>
+using Sum = hn::Vec<typename Dot::Sums>;
+
+// Adding `out` last keeps rounding errors from growing with the context.
+template <class Dot>
+HWY_INLINE void StoreSum(const Product& product, int /*row*/,
+                         const Word* /*columns*/, VF sum, float* out) {
+  if (product.accumulate) sum = hn::Add(sum, hn::Load(DF(), out));
+  hn::Store(sum, DF(), out);
+}
+
+template <class Dot>
+HWY_INLINE void StoreSum(const Product& product, int row, const Word* columns,
+                         VI sum, float* out) {
+  const RowTerms& terms = product.terms[row];
+  // A query's excess and offset are those of all its pieces together.
+  const bool is_later_piece = Dot::kForKeys && product.accumulate;
+  if (Dot::kBiased && !is_later_piece) {
+    sum = hn::Sub(sum, hn::Set(DI(), terms.excess));
+  }
+  VF values = hn::ConvertTo(DF(), sum);
+  if constexpr (Dot::kForKeys) {
+    values = hn::Mul(
+        values,
+        hn::BitCast(DF(), hn::Load(DU(), columns + product.column_scales)));
+  }
+  const VF start = !Dot::kForKeys || is_later_piece
+                       ? hn::Load(DF(), out)
+                       : hn::Set(DF(), terms.offset);
+  hn::Store(hn::MulAdd(values, hn::Set(DF(), terms.scale), start), DF(), out);
+}
 
 // Forces the next part to load its words again: no register is free for them.
 // GCC must also be kept from putting off this part's sums, or it spills.
-HWY_INLINE void EndPart([[maybe_unused]] VF& sum) {
+template <class V>
+HWY_INLINE void EndPart([[maybe_unused]] V& sum) {
 #if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
   asm volatile("" : "+v"(sum.raw)::"memory");
 #else
@@ -79,13 +118,14 @@ HWY_INLINE void EndPart([[maybe_unused]] VF& sum) {
 // because SVE's vectors have no size; the compiler merges the repeated loads.
 template <class Dot, int kRows, int kVectors, size_t... kI>
 HWY_INLINE void MultiplyTile(const Product& product, int column,
-                             PrefetcherFor<Dot>& prefetcher, Sum<kI>... sum) {
+                             PrefetcherFor<Dot>& prefetcher,
+                             Sum<Dot, kI>... sum) {
   const Word* starts[kVectors];
   float* outs[kVectors];
   for (int v = 0; v < kVectors; ++v) {
     const auto first = static_cast<unsigned>(column + v * Lanes());
     starts[v] = product.right + product.column_offsets[first / kPanelWidth] +
-                first % kPanelWidth;
+                Dot::WordOf(first % kPanelWidth);
     outs[v] = product.out + PanelIndex(kRows, static_cast<int>(first));
   }
 
@@ -116,13 +156,8 @@ HWY_INLINE void MultiplyTile(const Product& product, int column,
     panel += ptrdiff_t{kRows} * kPanelWidth;
   }
 
-  // Adding last keeps rounding errors from growing with the context.
-  if (product.accumulate) {
-    ((sum = hn::Add(sum, hn::Load(DF(), outs[kI % kVectors] +
-                                            kI / kVectors * kPanelWidth))),
-     ...);
-  }
-  (hn::Store(sum, DF(), outs[kI % kVectors] + kI / kVectors * kPanelWidth),
+  (StoreSum<Dot>(product, kI / kVectors, starts[kI % kVectors], sum,
+                 outs[kI % kVectors] + kI / kVectors * kPanelWidth),
    ...);
 }
 
@@ -130,8 +165,9 @@ template <class Dot, int kRows, int kVectors, size_t... kI>
 HWY_INLINE void MultiplyTile(const Product& product, int column,
                              PrefetcherFor<Dot>& prefetcher,
                              std::index_sequence<kI...> /*sums*/) {
-  MultiplyTile<Dot, kRows, kVectors, kI...>(product, column, prefetcher,
-                                            (void(kI), hn::Zero(DF()))...);
+  MultiplyTile<Dot, kRows, kVectors, kI...>(
+      product, column, prefetcher,
+      (void(kI), hn::Zero(typename Dot::Sums()))...);
 }
 
 // Covers the columns with tiles kVectors wide, and the rest with narrower ones.
@@ -163,13 +199,13 @@ void MultiplyRows(const Product& shared_product,
   shared_prefetcher = prefetcher;
 }
 
-// Multiplies 1 to kMaxVtile rows, and advances the prefetcher by that work.
+// Multiplies 1 to kMaxRows rows, and advances the prefetcher by that work.
 template <class Dot>
 HWY_INLINE void Multiply(int rows, const Product& product,
                          PrefetcherFor<Dot>& prefetcher) {
   static constexpr auto kByRows = []<size_t... kI>(std::index_sequence<kI...>) {
     return std::array{&MultiplyRows<Dot, kI + 1>...};
-  }(std::make_index_sequence<kMaxVtile>());
+  }(std::make_index_sequence<kMaxRows<Dot>>());
   kByRows[rows - 1](product, prefetcher);
 }
 

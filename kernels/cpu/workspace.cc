@@ -32,9 +32,10 @@ WorkspaceLayout::WorkspaceLayout(const Problem& problem,
   outputs_ = Take<float>(worker_bytes_, rows * RoundUp(v_dim, kPanelWidth));
   maxima_ = Take<float>(worker_bytes_, rows);
   sums_ = Take<float>(worker_bytes_, rows * 2 * kPanelWidth);
-  widened_ =
-      Take<float>(worker_bytes_,
-                  needs.widens_blocks ? tiles * tile.Words() * tile.pack : 0);
+  query_terms_ = Take<RowTerms>(worker_bytes_, rows);
+  tiles_ =
+      Take<Word>(worker_bytes_,
+                 needs.stages_blocks ? tiles * tile.Words() * tile.pack : 0);
   tile_offsets_ = Take<ptrdiff_t>(worker_bytes_, tiles);
   prefetch_route_ =
       Take<const char*>(worker_bytes_, (tiles + 1) * kMaxPrefetchStreams);
@@ -58,7 +59,8 @@ Scratch WorkspaceLayout::WorkerScratch(std::byte* base, int worker) const {
           At<float>(base, outputs_),
           At<float>(base, maxima_),
           At<float>(base, sums_),
-          At<float>(base, widened_),
+          At<RowTerms>(base, query_terms_),
+          At<Word>(base, tiles_),
           At<ptrdiff_t>(base, tile_offsets_),
           At<const char*>(base, prefetch_route_)};
 }

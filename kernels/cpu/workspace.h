@@ -20,7 +20,7 @@ struct WorkspaceNeeds {
   int task_rows = 1;
   int tile_rows = 1;
   int block_tiles = 0;
-  bool widens_blocks = false;
+  bool stages_blocks = false;  // Widens or packs them.
 };
 
 class WorkspaceLayout {
@@ -33,7 +33,7 @@ class WorkspaceLayout {
     return At<TaskQueue::Run>(base, runs_);
   }
   Task* Tasks(std::byte* base) const { return At<Task>(base, tasks_); }
-  // Per first slot: how many of its splits have finished.
+  // Per slot: how many of the two sides of its merge have finished.
   int* Finished(std::byte* base) const { return At<int>(base, finished_); }
   Partials SplitResults(std::byte* base) const;
   Scratch WorkerScratch(std::byte* base, int worker) const;
@@ -51,8 +51,8 @@ class WorkspaceLayout {
   // Offsets from the start of the workspace.
   size_t runs_, tasks_, finished_, partial_out_, partial_states_;
   // Offsets from the start of a worker's part.
-  size_t queries_, scores_, outputs_, maxima_, sums_, widened_;
-  size_t tile_offsets_, prefetch_route_;
+  size_t queries_, scores_, outputs_, maxima_, sums_, query_terms_;
+  size_t tiles_, tile_offsets_, prefetch_route_;
 };
 
 }  // namespace attune::cpu

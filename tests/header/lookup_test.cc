@@ -76,7 +76,7 @@ TEST(Lookup, ReadsAProblemAndSkipsItsIdleSequences) {
   };
   struct Problem {
     int kv_dtype = 1, heads = 32, kv_heads = 8, head_dim = 128, v_dim = 0;
-    int mask = 0, window = 0, page_size = 0;
+    int mask = 0, window = 0, page_size = 0, cache = 0;
     float softcap = 0;
     std::array<Sequence, 3> sequences = {{{1, 100, 0}, {0, 7, 0}, {3, 900, 0}}};
   } problem;

@@ -1,10 +1,13 @@
 add_executable(kernel_tests
   accuracy_test.cc
   allocation_test.cc
+  balance_test.cc
   buffer_test.cc
   concurrency_test.cc
+  cache_kinds_test.cc
   draw.cc
   errors_test.cc
+  int8_test.cc
   isolation_test.cc
   kv_cache_test.cc
   oracle_test.cc
@@ -14,5 +17,5 @@ add_executable(kernel_tests
   scenario.cc
   softmax_state_test.cc)
 target_link_libraries(kernel_tests PRIVATE
-  attune_options attune::kernels GTest::gtest_main)
+  attune_options attune::kernels attune_highway GTest::gtest_main)
 add_test(NAME kernel_tests COMMAND kernel_tests)

@@ -198,7 +198,7 @@ TEST_P(Accuracy, TheReferenceRejectsALostKey) {
 
 INSTANTIATE_TEST_SUITE_P(, Accuracy, testing::ValuesIn(kDTypes),
                          [](const testing::TestParamInfo<DType>& test) {
-                           return test.param == DType::kF32 ? "F32" : "BF16";
+                           return Describe(test.param);
                          });
 
 }  // namespace

@@ -27,7 +27,7 @@ Sequence Draw::AnySequence(int max_q_len, int max_kv_len) {
 Spec Draw::AnySpec() {
   Spec spec;
   Problem& problem = spec.problem;
-  problem.kv_dtype = kDTypes[Between(0, 1)];
+  problem.kv_dtype = kDTypes[Between(0, 3)];
   problem.kv_heads = Between(1, 3);
   problem.heads = problem.kv_heads * Between(1, 5);
   problem.head_dim = AnyDim();
@@ -49,6 +49,19 @@ Spec Draw::AnySpec() {
   spec.alibi = OneIn(4);
   spec.sinks = OneIn(4);
   spec.seed = static_cast<uint32_t>(engine_());
+  return spec;
+}
+
+Spec Draw::AnySpecInAnyCache() {
+  Spec spec = AnySpec();
+  Problem& problem = spec.problem;
+  const bool can_be_plain = problem.kv_dtype != DType::kInt8;
+  problem.cache = static_cast<CacheKind>(Between(0, can_be_plain ? 3 : 2));
+  if (problem.cache == CacheKind::kPaged)
+    problem.page_size = 16 * Between(1, 4);
+  if (problem.cache == CacheKind::kRing && problem.window == 0) {
+    problem.window = Between(1, 100);
+  }
   return spec;
 }
 

@@ -21,6 +21,7 @@ class Draw {
 
   // Small enough for the oracle to take milliseconds.
   Spec AnySpec();
+  Spec AnySpecInAnyCache();
   // With unset fields, and sizes that no kernel supports as they are.
   Config AnyConfig();
 

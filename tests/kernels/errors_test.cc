@@ -15,13 +15,6 @@
 namespace attune::test {
 namespace {
 
-testing::AssertionResult FailsWith(Status status, std::string_view cause) {
-  const bool named =
-      std::string_view(status.message()).find(cause) != std::string_view::npos;
-  return testing::AssertionResult(!status.ok() && named)
-         << "got \"" << status.message() << "\" for \"" << cause << "\"";
-}
-
 template <class T, class Field>
 T With(T object, Field T::* field, std::type_identity_t<Field> value) {
   object.*field = value;

@@ -114,6 +114,8 @@ TEST(Isolation, ANaNScoreSpoilsItsOwnRowAndNoOther) {
       *scenario.k.Row(0, 0, 115) = kNaN;
       scenario.FillCache();
       for (const Config& config : EveryKernel()) {
+        // Highway's emulated f16 has no NaN.
+        if (dtype == DType::kF16 && config.target == "SSE2") continue;
         const Result result = scenario.Run(config);
         for (const auto [b, head, token] : scenario.Rows()) {
           ASSERT_EQ(std::isnan(*result.out.Row(b, head, token)),

@@ -107,13 +107,33 @@ TEST(KvCache, BF16TilePairsValuesAlongTheSummedAxis) {
                    /*height=*/2 + 8));
 }
 
+TEST(KvCache, F16TileHasRowsOfHalves) {
+  // 1 to 6 are 3C00, 4000, 4200, 4400, 4500 and 4600.
+  const auto row = [](Words first, const Words& second) {
+    first.resize(cpu::kPanelWidth / 2);
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+  };
+  EXPECT_EQ(PackTwoTokens(DType::kF16),
+            Panels({row({0x44003C00}, {0x45004000}), row({0x46004200}, {}),
+                    row({0x40003C00, 0x4200}, {0x45004400, 0x4600})},
+                   /*height=*/2 + 8));
+}
+
 TEST(KvCache, PackedBytesDependOnNoTargetChunkingOrWorkers) {
-  for (uint32_t seed = 0; seed < 40; ++seed) {
+  for (uint32_t seed = 0; seed < 80; ++seed) {
     Draw draw(seed);
     Scenario scenario(draw.AnySpec());
+    const auto any_chunk = [&] {
+      return draw.Between(1, draw.OneIn(2) ? 5 : 200);
+    };
+    const int first_chunk = any_chunk();
+    Repack(scenario, /*target=*/{}, first_chunk);
     const Words whole = UsedWords(scenario.cache);
     for (const std::string_view target : Targets()) {
-      const int chunk = draw.Between(1, draw.OneIn(2) ? 5 : 200);
+      // int8's statistics are those of the first chunks.
+      const int chunk =
+          scenario.problem.kv_dtype == DType::kInt8 ? first_chunk : any_chunk();
       Repack(scenario, target, chunk, /*workers=*/draw.Between(1, 9));
       ASSERT_TRUE(UsedWords(scenario.cache) == whole)
           << Describe(scenario.spec) << "\n"
@@ -137,6 +157,23 @@ TEST(KvCache, EveryTargetRoundsAwkwardValuesAlike) {
   for (const std::string_view target : Targets()) {
     Repack(scenario, target, /*chunk=*/1);
     EXPECT_TRUE(UsedWords(scenario.cache) == best) << target;
+  }
+}
+
+TEST(KvCache, F16SaturatesAndKeepsDenormalsOnEveryTarget) {
+  Scenario scenario(OddSpec(DType::kF16));
+  // The last two are ties, which go to the even neighbour.
+  std::ranges::copy(std::vector{1e9F, -65520.0F, 0x1p-24F, -0x1.8p-23F,
+                                0x1.002p0F, 0x1.006p0F},
+                    scenario.v.Row(0, 0, 0));
+  const ptrdiff_t values =
+      cpu::CacheLayout(scenario.Shape()).tile().ValuePanelOffset(0);
+  for (const std::string_view target : Targets()) {
+    Repack(scenario, target, /*chunk=*/1);
+    const uint32_t* words = scenario.cache.words() + values;
+    EXPECT_EQ(Words(words, words + 3),
+              (Words{0xFBFF7BFF, 0x80030001, 0x3C023C00}))
+        << target;
   }
 }
 
@@ -169,6 +206,10 @@ TEST(KvCache, TruncateLeavesNoTraceOfTheDroppedTokens) {
       KvCache direct;
       for (KvCache* cache : {&truncated, &direct}) {
         ASSERT_TRUE(IsOk(cache->Init(scenario.Shape())));
+        if (dtype == DType::kInt8) {
+          ASSERT_TRUE(
+              IsOk(cache->SetKeyStatistics(1, scenario.cache.StatisticsOf(1))));
+        }
         ASSERT_TRUE(append(*cache, kept));
       }
       ASSERT_TRUE(IsOk(truncated.Append(1, 40, dropped, dropped, executor)));

@@ -151,7 +151,8 @@ TEST(Plan, SplitsTheLongestContextAmongShortOnes) {
   const std::vector<cpu::Task> tasks = TasksOf(cpu::Plan(problem, config));
   EXPECT_EQ(tasks.size(), 8U + 8U);
   for (const cpu::Task& task : tasks) {
-    EXPECT_EQ(task.keys.size(), task.sequence == 4 ? kMaxTokens / 8 : 100);
+    const int share = task.sequence == 4 ? kMaxTokens / 8 : 100;
+    EXPECT_NEAR(task.keys.size(), share, share / 1000.0);
   }
 }
 

@@ -14,9 +14,9 @@ namespace {
 TEST(Property, AnyConfigMatchesTheOracleOnAnyProblem) {
   // Shared, so that each call finds another's leavings.
   Buffer workspace;
-  for (uint32_t seed = 0; seed < 500; ++seed) {
+  for (uint32_t seed = 0; seed < 1000; ++seed) {
     Draw draw(seed);
-    const Scenario scenario(draw.AnySpec());
+    const Scenario scenario(draw.AnySpecInAnyCache());
     if (seed % 2 == 0) scenario.ProbeEdges();
     const Reference reference(scenario);
     for (int i = 0; i < 5; ++i) {
@@ -32,7 +32,7 @@ TEST(Property, AnyConfigMatchesTheOracleOnAnyProblem) {
 TEST(Property, TheResolvedConfigGivesTheSameBitsWithAnyWorkers) {
   for (uint32_t seed = 0; seed < 100; ++seed) {
     Draw draw(seed);
-    const Scenario scenario(draw.AnySpec());
+    const Scenario scenario(draw.AnySpecInAnyCache());
     const Config config = draw.AnyConfig();
     const int workers = draw.Between(1, 9);
     const Config resolved = Resolve(scenario.problem, config, workers);

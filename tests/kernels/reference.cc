@@ -11,8 +11,7 @@ using testing::AssertionFailure;
 using testing::AssertionResult;
 using testing::AssertionSuccess;
 
-constexpr double kF32Bound = 2e-5;
-constexpr double kBF16Bound = 8e-3;
+constexpr double kBounds[] = {2e-5, 8e-3, 2e-3, 2e-2};  // By DType.
 constexpr double kRowFactor = 4;
 
 // A relative L2 error. Against zeros, only zeros pass; NaN never does.
@@ -46,7 +45,7 @@ bool StateMatches(SoftmaxState got, const oracle::Row& want, double bound) {
 }  // namespace
 
 Reference::Reference(const Scenario& scenario)
-    : bound_(scenario.problem.kv_dtype == DType::kF32 ? kF32Bound : kBF16Bound),
+    : bound_(kBounds[static_cast<int>(scenario.problem.kv_dtype)]),
       indices_(scenario.Rows()) {
   for (const auto [batch, head, token] : indices_) {
     rows_.push_back(oracle::Attend(scenario.problem, scenario.Inputs(),

@@ -1,11 +1,15 @@
 #include "tests/kernels/scenario.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <sstream>
 #include <utility>
 
+#include "hwy/base.h"
 #include "kernels/cpu/cache_layout.h"
 #include "tests/kernels/executors.h"
 
@@ -35,6 +39,42 @@ Array<float> PerKey(const Spec& spec, int dim) {
   return Array<float>(spec.layout, static_cast<int>(spec.sequences.size()),
                       spec.problem.kv_heads, Longest(spec, &Sequence::kv_len),
                       dim, kNaN);
+}
+
+// NaN wherever `values` is.
+Array<uint16_t> Narrowed(const Spec& spec, const Array<float>& values,
+                         int dim) {
+  const int keys = Longest(spec, &Sequence::kv_len);
+  const int batch = static_cast<int>(spec.sequences.size());
+  Array<uint16_t> halves(spec.layout, batch, spec.problem.kv_heads, keys, dim,
+                         0xFFFF);
+  const auto narrow = [&](float value) {
+    return spec.problem.kv_dtype == DType::kF16
+               ? std::bit_cast<uint16_t>(hwy::F16FromF32(value))
+               : std::bit_cast<uint16_t>(hwy::BF16FromF32(value));
+  };
+  for (int b = 0; b < batch; ++b) {
+    for (int head = 0; head < spec.problem.kv_heads; ++head) {
+      for (int key = 0; key < keys; ++key) {
+        const float* row = values.Row(b, head, key);
+        std::transform(row, row + dim, halves.Row(b, head, key), narrow);
+      }
+    }
+  }
+  return halves;
+}
+
+// The fewest of the latest tokens that hold all the keys which a query sees.
+int RingCapacity(const Spec& spec) {
+  const int window = spec.problem.window;
+  int capacity = window;
+  for (const Sequence& sequence : spec.sequences) {
+    const int first =
+        sequence.q_start.value_or(sequence.kv_len - sequence.q_len);
+    capacity =
+        std::max(capacity, sequence.kv_len - std::max(first - window + 1, 0));
+  }
+  return capacity;
 }
 
 }  // namespace
@@ -121,20 +161,50 @@ void Scenario::ProbeEdges() const {
 }
 
 CacheShape Scenario::Shape() const {
-  return {.dtype = problem.kv_dtype,
-          .sequences = static_cast<int>(spec.sequences.size()),
-          .kv_heads = problem.kv_heads,
-          .head_dim = problem.head_dim,
-          .v_dim = problem.v_dim,
-          .capacity = std::max(Longest(spec, &Sequence::kv_len), 1)};
+  CacheShape shape{.dtype = problem.kv_dtype,
+                   .sequences = static_cast<int>(spec.sequences.size()),
+                   .kv_heads = problem.kv_heads,
+                   .head_dim = problem.head_dim,
+                   .v_dim = problem.v_dim,
+                   .capacity = std::max(Longest(spec, &Sequence::kv_len), 1),
+                   .kind = problem.cache,
+                   .page_size = problem.page_size};
+  if (shape.kind == CacheKind::kRing) {
+    shape.window = problem.window;
+    shape.capacity = RingCapacity(spec);
+  } else if (shape.kind == CacheKind::kPaged) {
+    shape.pages = shape.sequences * DivCeil(shape.capacity, shape.page_size);
+  }
+  return shape;
 }
 
 void Scenario::FillCache(Buffer memory) {
-  ASSERT_TRUE(IsOk(cache.Init(Shape(), std::move(memory))));
+  if (problem.cache == CacheKind::kPlain) {
+    plain = {k.view(), v.view()};
+    if (problem.kv_dtype == DType::kF32) return;
+    halves.clear();
+    plain.k = halves.emplace_back(Narrowed(spec, k, problem.head_dim)).view();
+    plain.v = halves.emplace_back(Narrowed(spec, v, problem.ValueDim())).view();
+    return;
+  }
+  const CacheShape shape = Shape();
+  ASSERT_TRUE(IsOk(cache.Init(shape, std::move(memory))));
+  std::vector<int> pages(shape.pages);
+  std::iota(pages.begin(), pages.end(), 0);
+  std::ranges::shuffle(pages, std::mt19937(spec.seed));
+  const size_t pages_each = pages.size() / shape.sequences;
+  const int chunk = shape.capacity - std::max(shape.window - 1, 0);
   SerialExecutor executor;
   for (int b = 0; const Sequence& sequence : spec.sequences) {
-    ASSERT_TRUE(IsOk(cache.Append(b, sequence.kv_len, k.view().From(b),
-                                  v.view().From(b), executor)));
+    if (!pages.empty()) {
+      ASSERT_TRUE(
+          IsOk(cache.SetPages(b, {&pages[b * pages_each], pages_each})));
+    }
+    for (int key = 0; key < sequence.kv_len; key += chunk) {
+      ASSERT_TRUE(IsOk(cache.Append(b, std::min(chunk, sequence.kv_len - key),
+                                    k.view().From(b, key),
+                                    v.view().From(b, key), executor)));
+    }
     ++b;
   }
 }
@@ -161,8 +231,12 @@ Operands Scenario::OperandsFor(const Result& result) const {
 Result Scenario::Run(const Config& config, Executor& executor,
                      Buffer& workspace) const {
   Result result = BlankResult();
-  EXPECT_TRUE(IsOk(Attend(problem, config, OperandsFor(result), cache, executor,
-                          workspace)));
+  const auto attend = [&](const auto& kv) {
+    return Attend(problem, config, OperandsFor(result), kv, executor,
+                  workspace);
+  };
+  EXPECT_TRUE(
+      IsOk(problem.cache == CacheKind::kPlain ? attend(plain) : attend(cache)));
   return result;
 }
 
@@ -188,10 +262,16 @@ std::vector<Config> EveryKernel() {
   return configs;
 }
 
+std::string Describe(DType dtype) {
+  return std::array{"F32", "BF16", "F16", "Int8"}.at(static_cast<int>(dtype));
+}
+
 std::string Describe(const Spec& spec) {
   const Problem& problem = spec.problem;
   std::ostringstream text;
-  text << (problem.kv_dtype == DType::kF32 ? "f32" : "bf16")
+  text << Describe(problem.kv_dtype)
+       << " cache=" << static_cast<int>(problem.cache)
+       << " page_size=" << problem.page_size
        << (problem.mask == Mask::kCausal ? " causal" : " unmasked")
        << " heads=" << problem.heads << " kv_heads=" << problem.kv_heads
        << " head_dim=" << problem.head_dim << " v_dim=" << problem.v_dim
@@ -220,6 +300,13 @@ std::string Describe(const Config& config) {
 
 testing::AssertionResult IsOk(Status status) {
   return testing::AssertionResult(status.ok()) << status.message();
+}
+
+testing::AssertionResult FailsWith(Status status, std::string_view cause) {
+  const bool named =
+      std::string_view(status.message()).find(cause) != std::string_view::npos;
+  return testing::AssertionResult(!status.ok() && named)
+         << "got \"" << status.message() << "\" for \"" << cause << "\"";
 }
 
 }  // namespace attune::test

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "attune/attention.h"
@@ -13,7 +14,8 @@
 
 namespace attune::test {
 
-inline constexpr DType kDTypes[] = {DType::kF32, DType::kBF16};
+inline constexpr DType kDTypes[] = {DType::kF32, DType::kBF16, DType::kF16,
+                                    DType::kInt8};
 
 struct Spec {
   // Valid while this spec is.
@@ -59,7 +61,8 @@ struct Scenario {
   void ProbeEdges() const;
 
   CacheShape Shape() const;
-  // Packs k and v into a new cache.
+  // Puts k and v into a new cache of the problem's kind. A ring is small enough
+  // to wrap, and pages are out of order.
   void FillCache(Buffer memory = {});
 
   Result BlankResult() const;
@@ -73,15 +76,19 @@ struct Scenario {
   Array<float> q, k, v, bias;
   std::vector<float> alibi, sinks;
   KvCache cache;
+  PlainKv plain;
+  std::vector<Array<uint16_t>> halves;  // What a 16-bit `plain` points to.
 };
 
 // For each target: three_pass, and flash untuned and in small, split pieces.
 std::vector<Config> EveryKernel();
 
+std::string Describe(DType dtype);
 std::string Describe(const Spec& spec);
 std::string Describe(const Config& config);
 
 testing::AssertionResult IsOk(Status status);
+testing::AssertionResult FailsWith(Status status, std::string_view cause);
 
 }  // namespace attune::test
 

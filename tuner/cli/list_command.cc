@@ -36,7 +36,7 @@ Json Describe(const Workload& workload) {
                                         : 1 / std::sqrt(workload.head_dim)},
           {"sinks", workload.sinks},
           {"alibi", workload.alibi},
-          {"cache", workload.page_size != 0 ? "paged" : "contiguous"},
+          {"cache", NameOf(workload.cache)},
           {"page_size", workload.page_size},
           {"spec", FormatWorkload(workload)}};
 }

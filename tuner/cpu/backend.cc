@@ -7,6 +7,7 @@
 
 #include "attune/thread_pool.h"
 #include "hwy/contrib/thread_pool/topology.h"
+#include "kernels/cpu/cache_layout.h"
 #include "tuner/cpu/cpu_quota.h"
 #include "tuner/cpu/limits.h"
 #include "tuner/cpu/placement.h"
@@ -63,7 +64,7 @@ class CpuBackend final : public Backend {
 
   Capabilities Offers() const override {
     return {
-        .dtypes = {DType::kF32, DType::kBF16},
+        .dtypes = {DType::kF32, DType::kBF16, DType::kF16, DType::kInt8},
         .dtypes_swept = 2,
         .timing_method =
             "append and attend; cold KV up to 8 tokens; interleaved samples "
@@ -75,6 +76,7 @@ class CpuBackend final : public Backend {
   std::vector<FamilySpace> Families(const Problem& problem) const override {
     std::vector<FamilySpace> spaces;
     for (const Family& family : families_) {
+      if (problem.cache == CacheKind::kPlain && !family.reads_plain) continue;
       spaces.push_back(family.space(problem, placement_.threads));
       spaces.back().family = family.name;
     }
@@ -82,8 +84,12 @@ class CpuBackend final : public Backend {
   }
 
   void RequireSweepable(const Problem& problem) const override {
-    if (problem.page_size == 0) return;
-    throw InputError("cache=paged needs --backend cuda");
+    if (const Status status = Validate(problem); !status.ok()) {
+      throw InputError("{}", status.message());
+    }
+    if (problem.page_size % attune::cpu::kTileKeys != 0) {
+      throw InputError("on the CPU, page_size must be a multiple of 16");
+    }
   }
 
   double HostBytes(const Problem& problem) const override {

@@ -13,13 +13,16 @@
 
 namespace attune::tuner::cpu {
 
+template <class Kv>
+using AttendOver = std::function<Status(
+    const Problem&, const Operands&, const Kv&, Executor&, Buffer& workspace)>;
+
 // A family with a value for each axis.
 struct Kernel {
   std::string target;  // For KvCache::Append.
-  std::function<Status(const Problem&, const Operands&, const KvCache&,
-                       Executor&, Buffer& workspace)>
-      attend;
+  AttendOver<KvCache> attend;
   std::function<Edges(const Problem&, int sequence)> edges;
+  AttendOver<PlainKv> attend_plain = {};
 };
 
 struct Family {
@@ -27,6 +30,7 @@ struct Family {
   // Leaves FamilySpace::family empty.
   std::function<FamilySpace(const Problem&, int workers)> space;
   std::function<Kernel(const Settings&)> bind;
+  bool reads_plain = false;  // Whether its kernels have attend_plain.
 };
 
 Family FlashFamily();

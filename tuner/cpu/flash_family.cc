@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 
@@ -39,8 +40,8 @@ Settings ToSettings(const Config& config) {
           {"prefetch_streams", config.prefetch_streams}};
 }
 
-int MaxVtile(std::string_view target) {
-  return attune::cpu::KernelsFor(target).max_vtile;
+int MaxVtile(std::string_view target, DType dtype) {
+  return attune::cpu::KernelsFor(target).For(dtype).max_vtile;
 }
 
 // A size may exceed the problem's, and then covers all of it.
@@ -49,7 +50,7 @@ bool IsValid(const Config& config) {
     return size >= 1 && size % step == 0 && size <= max;
   };
   return !config.target.empty() &&
-         fits(config.vtile, 1, MaxVtile(config.target)) &&
+         fits(config.vtile, 1, MaxVtile(config.target, DType::kF32)) &&
          fits(config.target_parallelism, 1, kMaxConfigSize) &&
          fits(config.block_m, 1, kMaxConfigSize) &&
          fits(config.block_n, kTileKeys, kMaxConfigSize) &&
@@ -65,14 +66,14 @@ FamilySpace FlashSpace(const Problem& problem, int workers) {
       RoundUp(std::max(Longest(problem, &Sequence::kv_len), 1), kTileKeys);
   const int dim =
       RoundUp(std::max(problem.head_dim, problem.ValueDim()), kTileKeys);
-  // Planning is slow, and depends on two axes alone.
-  std::map<std::pair<int, int>, int> split_tasks;
+  // Planning is slow, and depends on three axes alone.
+  std::map<std::array<int, 3>, int> split_tasks;
   const auto signature =
       [=](const Settings& settings) mutable -> std::optional<std::vector<int>> {
     if (!IsValid(ToConfig(settings))) return {};
     const Config config = Resolve(problem, ToConfig(settings), workers);
-    const auto [splits, is_new] =
-        split_tasks.try_emplace({config.block_m, config.target_parallelism});
+    const auto [splits, is_new] = split_tasks.try_emplace(
+        {config.block_m, config.vtile, config.target_parallelism});
     if (is_new) splits->second = Plan(problem, config).slots();
     return std::vector{TargetIndex(config.target),
                        DivCeil(config.block_m, config.vtile),
@@ -89,9 +90,10 @@ FamilySpace FlashSpace(const Problem& problem, int workers) {
                 SizesUpTo({32, 64, 96, 128, 256, 512, 1024}, keys,
                           untuned.block_n)},
                {"vtile", "query rows in one register tile",
-                SizesUpTo({2, 3, 4, 5, 6, 8, 12},
-                          std::min(rows, MaxVtile(untuned.target)),
-                          untuned.vtile)},
+                SizesUpTo(
+                    {2, 3, 4, 5, 6, 8, 12},
+                    std::min(rows, MaxVtile(untuned.target, problem.kv_dtype)),
+                    untuned.vtile)},
                {"block_m", "query rows in one task",
                 SizesUpTo({24, 48, 96, 192, 384, 768}, rows, untuned.block_m)},
                {"target_parallelism", "tasks to aim for, by splitting the keys",
@@ -164,6 +166,8 @@ Kernel Bind(const Settings& settings) {
 
 }  // namespace
 
-Family FlashFamily() { return {std::string(kFlashFamily), FlashSpace, Bind}; }
+Family FlashFamily() {
+  return {std::string(kFlashFamily), FlashSpace, Bind, /*reads_plain=*/true};
+}
 
 }  // namespace attune::tuner::cpu

@@ -28,9 +28,8 @@ Axis TargetAxis() {
     // These have no fused multiply-add, so they never beat one that does.
     const bool is_fallback =
         target == "SSE2" || target == "EMU128" || target == "SCALAR";
-    if (axis.values.empty() || !is_fallback) {
-      axis.values.emplace_back(std::string(target));
-    }
+    (axis.values.empty() || !is_fallback ? axis.values : axis.never_fastest)
+        .emplace_back(std::string(target));
   }
   return axis;
 }
@@ -45,15 +44,15 @@ std::string_view TargetOf(const Settings& settings) {
 }
 
 Kernel LibraryKernel(const Config& config) {
+  const auto attend = [config](const Problem& problem, const Operands& operands,
+                               const auto& kv, Executor& executor,
+                               Buffer& workspace) {
+    return Attend(problem, config, operands, kv, executor, workspace);
+  };
   return {.target = std::string(config.target),
-          .attend =
-              [config](const Problem& problem, const Operands& operands,
-                       const KvCache& cache, Executor& executor,
-                       Buffer& workspace) {
-                return Attend(problem, config, operands, cache, executor,
-                              workspace);
-              },
-          .edges = TileEdges};
+          .attend = attend,
+          .edges = TileEdges,
+          .attend_plain = attend};
 }
 
 }  // namespace attune::tuner::cpu

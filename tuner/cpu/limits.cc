@@ -22,27 +22,29 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using DF = hn::ScalableTag<float>;
 using VF = hn::Vec<DF>;
+using DI = hn::RebindToSigned<DF>;
+using VI = hn::Vec<DI>;
 
 // Enough independent sums to hide the instruction's latency.
 constexpr size_t kSums = HWY_REGISTERS * 3 / 4;
 constexpr int kSteps = 20'000;
 
-template <size_t>
-using Sum = VF;
+template <class D, size_t>
+using Sum = hn::Vec<D>;
 
 // A parameter pack, because SVE's vectors cannot be in an array.
-template <size_t... kI, class Step>
-HWY_INLINE void RunSteps(const Step& step, Sum<kI>... sum) {
+template <class D, size_t... kI, class Step>
+HWY_INLINE void RunSteps(const Step& step, Sum<D, kI>... sum) {
   for (int i = 0; i < kSteps; ++i) ((sum = step(sum)), ...);
-  float total = (hn::ReduceSum(DF(), sum) + ...);
+  float total = (static_cast<float>(hn::ReduceMax(D(), sum)) + ...);
   hwy::PreventElision(total);
 }
 
 // Returns the number of 32-bit lanes that it has updated.
-template <class Step, size_t... kI>
+template <class D = DF, class Step, size_t... kI>
 HWY_INLINE double Repeat(const Step& step,
                          std::index_sequence<kI...> /*sums*/) {
-  RunSteps<kI...>(step, hn::Iota(DF(), kI + hwy::Unpredictable1())...);
+  RunSteps<D, kI...>(step, hn::Iota(D(), kI + hwy::Unpredictable1())...);
   return static_cast<double>(kSteps * kSums * hn::Lanes(DF()));
 }
 
@@ -67,6 +69,39 @@ double SpinBF16() {
 #else
   return SpinF32();
 #endif
+}
+
+// The int8 sums are factors too, or the products would leave the loop.
+double SpinBytes() {
+  const auto factor = static_cast<int8_t>(3 * hwy::Unpredictable1());
+  const auto step = [factor](VI sum) HWY_ATTR {
+    const hn::Repartition<int8_t, DI> bytes;
+    const hn::Repartition<hwy::If<HWY_ARCH_ARM, int8_t, uint8_t>, DI> left;
+#if HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3_DL
+    // What stands in for VNNI, for values too small to saturate.
+    const hn::Repartition<int16_t, DI> pairs;
+    return hn::Add(sum,
+                   hn::WidenMulPairwiseAdd(
+                       DI(),
+                       hn::SatWidenMulPairwiseAdd(pairs, hn::BitCast(left, sum),
+                                                  hn::Set(bytes, factor)),
+                       hn::Set(pairs, 1)));
+#else
+    return hn::SumOfMulQuadAccumulate(DI(), hn::BitCast(left, sum),
+                                      hn::Set(bytes, factor), sum);
+#endif
+  };
+  return 8 * Repeat<DI>(step, std::make_index_sequence<kSums>());
+}
+
+double SpinPairs() {
+  const auto factor = static_cast<int16_t>(3 * hwy::Unpredictable1());
+  const auto step = [factor](VI sum) HWY_ATTR {
+    const hn::Repartition<int16_t, DI> pairs;
+    return hn::Add(sum, hn::WidenMulPairwiseAdd(DI(), hn::BitCast(pairs, sum),
+                                                hn::Set(pairs, factor)));
+  };
+  return 4 * Repeat<DI>(step, std::make_index_sequence<kSums>());
 }
 
 // Reads `streams` equal parts side by side, and returns the bytes read.
@@ -100,6 +135,8 @@ namespace {
 
 HWY_EXPORT(SpinF32);
 HWY_EXPORT(SpinBF16);
+HWY_EXPORT(SpinBytes);
+HWY_EXPORT(SpinPairs);
 HWY_EXPORT(Read);
 
 // The total of work(worker) over all workers, per second.
@@ -128,9 +165,14 @@ double SpinRate(Executor& threads, const Spin& spin) {
 }  // namespace
 
 double MeasurePeakFlops(DType dtype, Executor& threads) {
+  if (dtype == DType::kInt8) {
+    return std::max(
+        SpinRate(threads, [] { return HWY_DYNAMIC_DISPATCH(SpinBytes)(); }),
+        SpinRate(threads, [] { return HWY_DYNAMIC_DISPATCH(SpinPairs)(); }));
+  }
   const double f32 =
       SpinRate(threads, [] { return HWY_DYNAMIC_DISPATCH(SpinF32)(); });
-  if (dtype == DType::kF32) return f32;
+  if (dtype != DType::kBF16) return f32;
   // Some CPUs have a bf16 dot product that is slower than widening.
   return std::max(
       f32, SpinRate(threads, [] { return HWY_DYNAMIC_DISPATCH(SpinBF16)(); }));
@@ -154,10 +196,19 @@ double MeasureReadBytes(std::span<const std::byte> memory, Executor& threads) {
 
 std::string LimitNote() {
 #if HWY_ARCH_X86
-  uint32_t registers[4] = {};
-  if (hwy::x86::MaxLevel() >= 7) hwy::x86::Cpuid(7, 0, registers);
-  if (hwy::x86::IsBitSet(registers[3], /*AMX-BF16*/ 22)) {
-    return "the bf16 limit leaves out AMX, which Highway cannot reach";
+  uint32_t leaf[4] = {};
+  uint32_t subleaf[4] = {};
+  if (hwy::x86::MaxLevel() >= 7) {
+    hwy::x86::Cpuid(7, 0, leaf);
+    hwy::x86::Cpuid(7, 1, subleaf);
+  }
+  if (hwy::x86::IsBitSet(leaf[3], /*AMX-BF16*/ 22)) {
+    return "the bf16 and int8 limits leave out AMX, which Highway cannot reach";
+  }
+  const bool has_vnni = hwy::x86::IsBitSet(leaf[2], /*AVX512-VNNI*/ 11) ||
+                        hwy::x86::IsBitSet(subleaf[0], /*AVX-VNNI*/ 4);
+  if (has_vnni && (hwy::SupportedTargets() & HWY_AVX3_DL) == 0) {
+    return "the int8 limit leaves out VNNI, which Highway cannot reach here";
   }
 #endif
   return "";

@@ -39,14 +39,13 @@ class CpuStage::CpuTrial final : public Trial {
  private:
   CpuStage& stage_;
   Kernel kernel_;
-  CacheRing& timed_;
+  KvCopies& timed_;
 };
 
 double CpuStage::Bytes(const Problem& problem, size_t cold_bytes) {
   // The whole cache counts twice, for the guard's copy.
-  return 2 * CacheRing(problem, {}, /*cold_bytes=*/0).Bytes() +
-         (IsTimedCold(problem) ? CacheRing(problem, {}, cold_bytes).Bytes()
-                               : 0);
+  return 2 * KvCopies(problem, {}, /*cold_bytes=*/0).Bytes() +
+         (IsTimedCold(problem) ? KvCopies(problem, {}, cold_bytes).Bytes() : 0);
 }
 
 CpuStage::CpuStage(const Problem& problem, const Tensors& tensors,
@@ -58,10 +57,10 @@ CpuStage::CpuStage(const Problem& problem, const Tensors& tensors,
       whole_(problem, tensors, /*cold_bytes=*/0),
       cold_(problem, tensors, cold_bytes) {
   whole_.Fill(threads);
-  KvCache& cache = whole_.Next();
-  whole_.AppendNew(cache, threads, /*target=*/{});
+  LayerKv& layer = whole_.Next();
+  layer.AppendNew(threads, /*target=*/{});
   cache_guard_.Watch(whole_.memory());
-  whole_.DropNew(cache);
+  layer.DropNew();
 }
 
 std::unique_ptr<Trial> CpuStage::MakeTrial(const Candidate& candidate) {
@@ -73,16 +72,15 @@ std::unique_ptr<Trial> CpuStage::MakeTrial(const Candidate& candidate) {
   return std::make_unique<CpuTrial>(*this, family->bind(candidate.config));
 }
 
-double CpuStage::Call(const Kernel& kernel, CacheRing& ring,
+double CpuStage::Call(const Kernel& kernel, KvCopies& copies,
                       const Guard& guard) {
-  KvCache& cache = ring.Next();
+  LayerKv& layer = copies.Next();
   const Stopwatch stopwatch;
-  ring.AppendNew(cache, threads_, kernel.target);
-  const Status status =
-      kernel.attend(ring.problem(), operands_, cache, threads_, workspace_);
+  layer.AppendNew(threads_, kernel.target);
+  const Status status = layer.Attend(kernel, operands_, threads_, workspace_);
   const double seconds = stopwatch.Seconds();
   const bool changed = guard.Restore();
-  ring.DropNew(cache);
+  layer.DropNew();
   if (!status.ok()) throw KernelError(status.message());
   if (changed) throw KernelError("it changed the cache");
   return seconds;

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "tuner/backend.h"
-#include "tuner/cpu/cache_ring.h"
 #include "tuner/cpu/family.h"
+#include "tuner/cpu/kv_copies.h"
 #include "tuner/guard.h"
 
 namespace attune::tuner::cpu {
@@ -29,13 +29,13 @@ class CpuStage final : public Stage {
   class CpuTrial;
 
   // Returns the seconds taken. Throws if the call changes what `guard` watches.
-  double Call(const Kernel& kernel, CacheRing& ring, const Guard& guard);
+  double Call(const Kernel& kernel, KvCopies& copies, const Guard& guard);
 
   Operands operands_;
   std::span<const Family> families_;
   Executor& threads_;
-  CacheRing whole_;
-  CacheRing cold_;  // Filled when first timed on.
+  KvCopies whole_;
+  KvCopies cold_;  // Filled when first timed on.
   Guard cache_guard_;
   Buffer workspace_;
 };

@@ -17,6 +17,9 @@ namespace attune::tuner::cuda {
 namespace {
 
 attune::cuda::Problem AsSwept(const Problem& problem) {
+  if (problem.cache == CacheKind::kRing || problem.cache == CacheKind::kPlain) {
+    throw InputError("on a GPU, the cache must be contiguous or paged");
+  }
   const attune::cuda::Problem device =
       ToDevice(problem, Arrangement::For(problem));
   if (const Status status = Validate(device); !status.ok()) {

@@ -20,6 +20,16 @@ constexpr size_t kPositionsShown = 10;
 constexpr float kPoison = std::numeric_limits<float>::quiet_NaN();
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+std::vector<FamilySpace> WithEveryValue(std::vector<FamilySpace> families) {
+  for (FamilySpace& family : families) {
+    for (Axis& axis : family.axes) {
+      axis.values.insert(axis.values.end(), axis.never_fastest.begin(),
+                         axis.never_fastest.end());
+    }
+  }
+  return families;
+}
+
 std::set<size_t> Spread(const Space& space) {
   std::set<size_t> ids;
   for (const size_t start : space.starts()) {
@@ -123,7 +133,7 @@ CaseReport Verify(const Case& expected, DType dtype, Backend& backend,
       HeadMajor(out.data(), problem.heads, q_len, problem.v_dim);
   tensors.operands.states = HeadMajor(states.data(), problem.heads, q_len, 1);
 
-  const Space space(backend.Families(problem), overrides);
+  const Space space(WithEveryValue(backend.Families(problem)), overrides);
   std::vector<Candidate> candidates;
   for (const size_t id : Spread(space)) candidates.push_back(space[id]);
   const auto stage = backend.Prepare(problem, tensors);

@@ -24,6 +24,18 @@ Status Attend(const Problem& problem, const Config& config,
               const Operands& operands, const KvCache& cache,
               Executor& executor, Buffer& workspace);
 
+// The caller's own keys and values, [batch, kv_heads, keys, dim], of the
+// problem's kv_dtype: f32, bf16 or f16. Rows from kv_len on are never read.
+struct PlainKv {
+  Tensor<const void> k = {};
+  Tensor<const void> v = {};
+};
+
+// The same with no cache, for a problem whose `cache` is kPlain.
+Status Attend(const Problem& problem, const Config& config,
+              const Operands& operands, const PlainKv& kv, Executor& executor,
+              Buffer& workspace);
+
 // The workspace that Attend needs for a valid problem.
 size_t WorkspaceBytes(const Problem& problem, const Config& config,
                       int workers);

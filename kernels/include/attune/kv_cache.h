@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -19,7 +20,19 @@ struct CacheShape {
   int kv_heads = 0;
   int head_dim = 0;
   int v_dim = 0;     // Zero means head_dim.
-  int capacity = 0;  // Tokens per sequence.
+  int capacity = 0;  // Tokens per sequence. A ring keeps the latest.
+  CacheKind kind = CacheKind::kContiguous;
+  // For a ring: the widest window that will read it. It then takes chunks, and
+  // rolls back, up to capacity - window + 1 tokens at a time.
+  int window = 0;
+  int page_size = 0;  // If paged: tokens in a page, a multiple of 16.
+  int pages = 0;      // If paged: those that all sequences draw on.
+};
+
+// An int8 cache stores (key - centre) / spread. Both are [kv_heads, head_dim].
+struct KeyStatistics {
+  const float* centre = nullptr;  // Such as each channel's mean.
+  const float* spread = nullptr;  // Such as its deviation. Positive.
 };
 
 // One layer's keys and values, packed in a layout that depends on the dtype
@@ -33,7 +46,8 @@ class KvCache {
   KvCache& operator=(KvCache&& other) noexcept {
     shape_ = std::exchange(other.shape_, {.sequences = 0});
     memory_ = std::move(other.memory_);
-    lengths_ = std::move(other.lengths_);
+    states_ = std::move(other.states_);
+    block_table_ = std::move(other.block_table_);
     return *this;
   }
 
@@ -53,19 +67,54 @@ class KvCache {
   // Keeps the first `length` tokens of a sequence.
   Status Truncate(int sequence, int length);
 
+  // Copies a sequence's row of the block table: token t lies in page
+  // pages[t / page_size]. Pages behind a window are never read.
+  Status SetPages(int sequence, std::span<const int> pages);
+
+  // Gives an empty sequence the `length` tokens, in whole pages, that another
+  // has written to its pages. In int8, first give it the other's statistics.
+  // Neither may then be truncated into the shared pages.
+  Status AdoptPages(int sequence, int length);
+
+  // Copies the statistics of an empty int8 sequence. Without them, or after
+  // null ones, the append that brings it to 16 tokens or more fixes them.
+  Status SetKeyStatistics(int sequence, KeyStatistics statistics);
+  // Those in use by an int8 sequence that is not empty.
+  KeyStatistics StatisticsOf(int sequence) const;
+
   // v_dim is filled in.
   const CacheShape& shape() const { return shape_; }
-  int Length(int sequence) const { return lengths_[sequence]; }
+  // Counts the tokens that a ring no longer holds too.
+  int Length(int sequence) const { return states_[sequence].length; }
+  // The first token that is still held.
+  int Oldest(int sequence) const { return states_[sequence].oldest; }
 
   // For kernels: the packed words, which kernels/cpu/cache_layout.h describes.
   const uint32_t* words() const {
     return reinterpret_cast<const uint32_t*>(memory_.data());
   }
+  const int* block_table() const { return block_table_.get(); }
 
  private:
+  struct SequenceState {
+    int length = 0;
+    int oldest = 0;
+    int pages = 0;  // In its row of the block table.
+    bool statistics_given = false;
+  };
+
+  bool Has(int sequence) const {
+    return sequence >= 0 && sequence < shape_.sequences;
+  }
+  Status CheckRoom(int sequence, int tokens) const;
+  uint32_t* mutable_words() {
+    return reinterpret_cast<uint32_t*>(memory_.data());
+  }
+
   CacheShape shape_{.sequences = 0};
   Buffer memory_;
-  std::unique_ptr<int[]> lengths_;
+  std::unique_ptr<SequenceState[]> states_;
+  std::unique_ptr<int[]> block_table_;
 };
 
 }  // namespace attune

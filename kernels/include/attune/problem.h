@@ -39,7 +39,8 @@ struct Problem {
   float scale = 0;    // Zero means 1 / sqrt(head_dim).
   float softcap = 0;  // Zero means none.
   std::span<const Sequence> sequences = {};
-  int page_size = 0;  // Tokens in a page. Zero is contiguous, as KvCache is.
+  int page_size = 0;  // Tokens in a page, if the cache is paged.
+  CacheKind cache = CacheKind::kContiguous;
 
   constexpr int ValueDim() const { return v_dim != 0 ? v_dim : head_dim; }
   constexpr int GroupSize() const { return heads / kv_heads; }

@@ -26,8 +26,10 @@ struct Tensor {
     return {Row(batch, 0, token), batch_stride, head_stride, token_stride};
   }
 
-  // Implicit, like T* to const T*.
-  template <class U, std::enable_if_t<std::is_same_v<U, const T>, int> = 0>
+  // Implicit, like T* to const T* or const void*.
+  template <class U, std::enable_if_t<std::is_same_v<U, const T> ||
+                                          std::is_same_v<U, const void>,
+                                      int> = 0>
   constexpr operator Tensor<U>() const {  // NOLINT(google-explicit-constructor)
     return {data, batch_stride, head_stride, token_stride};
   }
