@@ -6,26 +6,33 @@ fail() {
   exit 2
 }
 
-# Installs environment.yml into .env/, unless that is up to date. With no conda
-# tool, the system's compiler and CMake serve.
-install_toolchain() {
-  local prefix=$root/.env installer
+# install_environment FILE PREFIX BUILD_FOLDER
+# Installs FILE into PREFIX, unless that is up to date, and has BUILD_FOLDER
+# configured afresh. Returns 1 if there is no conda tool to do it with.
+install_environment() {
+  local file=$1 prefix=$2 installer
   # The path is part of the stamp because an environment cannot be moved.
-  local stamp=$prefix/attune-stamp wanted="$prefix $(<"$root/environment.yml")"
-  if [[ ! -f $stamp || $(<"$stamp") != "$wanted" ]]; then
-    installer=$(type -P micromamba mamba conda | head -n 1) || true
-    if [[ -z $installer ]]; then
-      type -P cmake >/dev/null ||
-        fail "install micromamba, mamba or conda; or CMake 3.25 and a C++20 compiler"
-      return
-    fi
-    echo "Installing the toolchain into $prefix" >&2
-    rm -rf "$prefix" "$root/build/CMakeCache.txt"
-    # Strict priority keeps the user's own channels from mixing in.
-    CONDA_CHANNEL_PRIORITY=strict CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-      "$installer" env create --quiet \
-      --prefix "$prefix" --file "$root/environment.yml" >&2
-    printf '%s' "$wanted" >"$stamp"
+  local stamp=$prefix/attune-stamp wanted="$prefix $(<"$file")"
+  if [[ -f $stamp && $(<"$stamp") == "$wanted" ]]; then return 0; fi
+  installer=$(type -P micromamba mamba conda | head -n 1) || true
+  [[ -n $installer ]] || return 1
+  echo "Installing ${file#"$root/"} into $prefix" >&2
+  rm -rf "$prefix" "$3/CMakeCache.txt"
+  # Strict priority keeps the user's own channels from mixing in.
+  CONDA_CHANNEL_PRIORITY=strict CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$installer" env create --quiet --prefix "$prefix" --file "$file" >&2 ||
+    fail "could not install $file"
+  printf '%s' "$wanted" >"$stamp"
+}
+
+# Installs environment.yml into .env/. With no conda tool, the system's compiler
+# and CMake serve.
+install_toolchain() {
+  local prefix=$root/.env
+  if ! install_environment "$root/environment.yml" "$prefix" "$root/build"; then
+    type -P cmake >/dev/null ||
+      fail "install micromamba, mamba or conda; or CMake 3.25 and a C++20 compiler"
+    return
   fi
   export PATH=$prefix/bin:$PATH
   export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
