@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "bench/subjects.h"
+#include "bench/checked_trial.h"
 #include "benchmark/benchmark.h"
 
 namespace attune::bench {
@@ -11,8 +11,7 @@ namespace attune::bench {
 // Times subjects through the tuner's own trials, once they pass its check.
 class Runner {
  public:
-  explicit Runner(tuner::Backend& backend);
-  ~Runner();
+  explicit Runner(tuner::Backend& backend) : backend_(backend) {}
 
   // Needs UseManualTime. `subject` must outlive the runner.
   void Run(const Subject& subject, benchmark::State& state);
@@ -20,11 +19,9 @@ class Runner {
   bool found_fault() const { return found_fault_; }
 
  private:
-  struct Setup;
-
   tuner::Backend& backend_;
   // Google Benchmark calls a subject many times over, so the last one is kept.
-  std::unique_ptr<Setup> setup_;
+  std::unique_ptr<CheckedTrial> setup_;
   bool found_fault_ = false;
 };
 

@@ -18,14 +18,6 @@
 namespace attune::tuner::cpu {
 namespace {
 
-// Memory that takes a lap to read, by when none of it is in cache any more. At
-// four times the cache a fifth of the reads can still hit, above all in a
-// virtual machine whose cores have more caches than it reports.
-size_t ColdBytes(int64_t cache_bytes) {
-  constexpr int64_t kAffordable = int64_t{2} << 30;
-  return std::clamp(kAffordable, 4 * cache_bytes, 16 * cache_bytes);
-}
-
 class CpuBackend final : public Backend {
  public:
   CpuBackend(int threads, std::vector<Family> families)
@@ -125,6 +117,11 @@ class CpuBackend final : public Backend {
 };
 
 }  // namespace
+
+size_t ColdBytes(int64_t cache_bytes) {
+  constexpr int64_t kAffordable = int64_t{2} << 30;
+  return std::clamp(kAffordable, 4 * cache_bytes, 16 * cache_bytes);
+}
 
 std::unique_ptr<Backend> MakeBackend(int threads,
                                      std::vector<Family> families) {
