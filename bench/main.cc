@@ -3,31 +3,23 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/flags.h"
 #include "bench/runner.h"
 #include "bench/subjects.h"
 #include "benchmark/benchmark.h"
 #include "tuner/build_info.h"
 #include "tuner/cli/report_errors.h"
-#include "tuner/cli/shared_flags.h"
 #include "tuner/dtypes.h"
 #include "tuner/sweep.h"
 
 namespace attune::bench {
 namespace {
 
-void AddFlags(CLI::App& app, tuner::Arguments& arguments) {
-  app.add_option("RESULTS", arguments.paths,
-                 "Results files. Default: this machine's, under results/");
-  AddWorkloadFlags(app, arguments.selection);
-  AddBackendFlags(app, arguments);
-  AddDTypeFlag(app, arguments, "Default: as swept");
-}
-
 // Google Benchmark calls this for --help.
 void PrintHelp() {
   CLI::App app("Times workloads with their tuned configs.", "attune_bench");
   tuner::Arguments unused;
-  AddFlags(app, unused);
+  AddSubjectFlags(app, unused);
   std::puts(app.help().c_str());
   benchmark::PrintDefaultHelp();
 }
@@ -36,7 +28,7 @@ int Main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv, PrintHelp);
   CLI::App app;
   tuner::Arguments arguments;
-  AddFlags(app, arguments);
+  AddSubjectFlags(app, arguments);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success&) {
