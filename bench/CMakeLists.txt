@@ -7,3 +7,9 @@ target_link_libraries(attune_subjects PUBLIC attune_arguments)
 
 add_executable(attune_bench main.cc runner.cc)
 target_link_libraries(attune_bench PRIVATE attune_subjects benchmark::benchmark)
+
+set(ATTUNE_PEERS_PREFIX "" CACHE PATH
+  "Where bench/peers/environment.yml is installed. Empty leaves the peers out.")
+if(ATTUNE_PEERS_PREFIX)
+  add_subdirectory(peers)
+endif()

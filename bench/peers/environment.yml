@@ -1,0 +1,10 @@
+# The pinned libraries that ./run peers installs into .env-peers/.
+name: attune-peers
+channels:
+  - conda-forge
+dependencies:
+  - onednn=3.13.4=omp_*
+  - libtorch=2.14.1=cpu_mkl_*
+  - mkl=2026.1.0
+  # Both peers share it. Unlike GNU's, it can stop spinning on request.
+  - llvm-openmp=23.1.3
