@@ -45,13 +45,26 @@ struct RowTerms {
   float offset = 0;
 };
 
+struct QueryIndex {
+  int head;
+  int token;
+};
+
+// What a task keeps for each of its rows. See softmax-inl.h.
+struct alignas(Buffer::kAlignment) RowState {
+  QueryIndex query;
+  KeyRange visible;
+  float reference;
+  // Three vectors: the maxima, the sums of weights and their rounding errors.
+  alignas(Buffer::kAlignment) float lanes[3 * kPanelWidth];
+};
+
 // A worker's memory. The matrices are made of panels: see tile_product-inl.h.
 struct Scratch {
   Word* queries;
   float* scores;
   float* outputs;
-  float* maxima;  // [rows]
-  float* sums;    // [rows][2][16]: per lane, the sum and its rounding error.
+  RowState* rows;
   RowTerms* query_terms;  // [rows]
   Word* tiles;            // A block that has been widened or packed.
   ptrdiff_t* tile_offsets;
@@ -77,11 +90,6 @@ struct Call {
   CacheLayout layout;
   PlainKv plain = {};
   Partials partials = {};
-};
-
-struct QueryIndex {
-  int head;
-  int token;
 };
 
 inline QueryIndex Locate(const Problem& problem, const Task& task, int row) {

@@ -28,54 +28,60 @@ HWY_INLINE KeyRange BlockAt(const Call& call, const Task& task, int key) {
 
 // Fetches the block that follows `keys`, in this task or the next, while they
 // are worked on.
-template <class Dot>
-HWY_INLINE PrefetcherFor<Dot> PrefetchAfter(const Call& call, const Task& task,
-                                            const Task* next, KeyRange keys,
-                                            const Scratch& scratch) {
+HWY_INLINE Prefetcher PrefetchAfter(const Call& call, const Task& task,
+                                    const Task* next, KeyRange keys,
+                                    int cursors, const Scratch& scratch) {
   const int64_t work =
       int64_t{task.rows} * RoundUp(keys.size(), kTileKeys) *
       (call.problem.head_dim + kSoftmaxWork + call.problem.v_dim);
   if (keys.end < task.keys.end || !next) {
-    return {call, task, BlockAt(call, task, keys.end), work, scratch};
+    return {call, task, BlockAt(call, task, keys.end), work, cursors, scratch};
   }
-  return {call, *next, BlockAt(call, *next, next->keys.begin), work, scratch};
+  return {call, *next,   BlockAt(call, *next, next->keys.begin),
+          work, cursors, scratch};
 }
 
 template <class Format>
 HWY_NOINLINE void Flash(const Call& call, const Task& task, Lookahead lookahead,
                         const Scratch& scratch, BlockSource block_of) {
   using Rows = RowTile<Format>;
-  using Dot = Format::KeyDot;
+  const typename Rows::Softmax softmax(ScoreUnit(call));
   const int block_n = call.config.block_n;
   // Even tiles: 7 rows run faster as 4 + 3 than as 6 + 1.
   const int vtile = DivCeil(task.rows, DivCeil(task.rows, call.config.vtile));
-  const auto for_each_tile = [&](const auto& visit) HWY_ATTR {
-    for (int row = 0; row < task.rows; row += vtile) {
-      visit(Rows(call, task, scratch, row, std::min(vtile, task.rows - row)));
-    }
-  };
 
   if (!lookahead.prefetched) {
-    PrefetcherFor<Dot>(call, task, BlockAt(call, task, task.keys.begin),
-                       /*work=*/1, scratch)
+    Prefetcher(call, task, BlockAt(call, task, task.keys.begin),
+               /*work=*/1, kMaxPrefetchStreams, scratch)
         .Advance(1);
   }
-  for_each_tile([](const Rows& rows) HWY_ATTR { rows.Start(); });
-  for (int key = task.keys.begin; key < task.keys.end; key += block_n) {
+  // Rows start with the first block and finish with the last, while they are
+  // in the nearest cache.
+  int key = task.keys.begin;
+  do {
     const KeyRange keys = BlockAt(call, task, key);
+    const bool is_last = keys.end >= task.keys.end;
     const KeyBlock block = block_of(call, task, keys, scratch);
     auto prefetcher =
-        PrefetchAfter<Dot>(call, task, lookahead.next, keys, scratch);
-    for_each_tile([&](const Rows& rows) HWY_ATTR {
-      const KeyRange visible = Intersect(keys, rows.Keys());
-      if (visible.empty()) return;
-      const KeyBlock part = block.Part(visible);
-      rows.Score(part, prefetcher);
-      rows.UpdateSoftmax(part, prefetcher);
-      rows.Accumulate(part, prefetcher);
-    });
-  }
-  for_each_tile([](const Rows& rows) HWY_ATTR { rows.Finish(); });
+        PrefetchAfter(call, task, lookahead.next, keys,
+                      CursorsFor<typename Format::KeyDot>(vtile), scratch);
+    for (int row = 0; row < task.rows; row += vtile) {
+      const Rows rows(call, task, scratch, softmax, row,
+                      std::min(vtile, task.rows - row));
+      if (key == task.keys.begin) rows.Start();
+      if (const KeyRange visible = Intersect(keys, rows.Keys());
+          !visible.empty()) {
+        const KeyBlock part = block.Part(visible);
+        rows.Score(part, prefetcher);
+        rows.Modify(part);
+        rows.Mask(part);
+        rows.UpdateSoftmax(part, prefetcher);
+        rows.Accumulate(part, prefetcher);
+      }
+      if (is_last) rows.Finish();
+    }
+    key += block_n;
+  } while (key < task.keys.end);
 }
 
 inline void FlashF32(const Call& call, const Task& task, Lookahead lookahead,

@@ -7,8 +7,6 @@
 #define ATTUNE_KERNELS_CPU_FORMAT_INL_H_
 #endif
 
-#include <cstdint>
-
 #include "hwy/highway.h"
 #include "kernels/cpu/dot-inl.h"
 #include "kernels/cpu/int8_dot-inl.h"
@@ -27,7 +25,7 @@ using F32Format = Format<F32Dot, F32Dot, /*kPreciseExp=*/true>;
 using WidenedFormat = Format<F32Dot>;  // f32 tiles that were 16 bits wide.
 using BF16Format = Format<BF16Dot>;
 using F16Format = Format<F16Dot>;
-using Int8Format = Format<Int8Dot<uint8_t>, Int8Dot<int8_t>>;
+using Int8Format = Format<Int8Dot</*kKeys=*/true>, Int8Dot</*kKeys=*/false>>;
 
 }  // namespace attune::cpu::HWY_NAMESPACE
 

@@ -10,6 +10,9 @@
 #include "hwy/highway.h"
 #include "kernels/cpu/cache_layout.h"
 
+// For a lambda whose vectors must stay in registers.
+#define ATTUNE_INLINED HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
@@ -45,6 +48,13 @@ HWY_INLINE VF LoadPadded(const T* row, int column, int size) {
   }
   if (column >= size) return hn::Zero(DF());
   return widen(hn::LoadN(Narrow<T>(), row + column, size - column));
+}
+
+// Unlike Clamp, this keeps NaN on every target.
+HWY_INLINE VF Saturate(VF values, float size) {
+  const VF largest = hn::Set(DF(), size);
+  return hn::IfThenElse(hn::Gt(hn::Abs(values), largest),
+                        hn::CopySignToAbs(largest, values), values);
 }
 
 // The larger size in each lane. As integers, sizes sort with NaN on top, so it

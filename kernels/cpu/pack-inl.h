@@ -27,10 +27,8 @@ HWY_INLINE hn::Vec<Narrow<uint16_t>> Round(VF values) {
   const Narrow<uint16_t> d;
   if constexpr (kDType == DType::kF16) {
     // An infinity would make NaN of every row, even those it is hidden from.
-    const VF largest = hn::Set(DF(), 65504);
-    values = hn::IfThenElse(hn::Gt(hn::Abs(values), largest),
-                            hn::CopySignToAbs(largest, values), values);
-    return hn::BitCast(d, hn::DemoteTo(Narrow<hwy::float16_t>(), values));
+    return hn::BitCast(
+        d, hn::DemoteTo(Narrow<hwy::float16_t>(), Saturate(values, 65504)));
   } else {
     // Only some targets' conversions keep denormals.
     const auto denormal = hn::Lt(

@@ -17,9 +17,8 @@ namespace attune::cpu {
 //
 // Each stream walks its own run of tiles. A step fetches at kCursors places,
 // which are neighbouring lines if there are fewer streams than that.
-template <int kCursors>
 class Prefetcher {
-  static_assert(kCursors <= kMaxPrefetchStreams);
+  static constexpr int kCursors = kMaxPrefetchStreams;
 
  public:
   // Fetches nothing new.
@@ -28,17 +27,18 @@ class Prefetcher {
     CloseRoute();
   }
 
-  // Spreads the tiles of `keys` over about `work` multiply-adds.
+  // Spreads the tiles of `keys` over about `work` multiply-adds. Only the
+  // first `cursors` need take steps.
   Prefetcher(const Call& call, const Task& task, KeyRange keys, int64_t work,
-             const Scratch& scratch)
+             int cursors, const Scratch& scratch)
       : turn_(scratch.prefetch_route),
         idle_(turn_),
         tile_bytes_(call.layout.tile().Words() * ptrdiff_t{sizeof(Word)}) {
     const int tiles = call.cache ? DivCeil(keys.size(), kTileKeys) : 0;
-    int streams = std::min(call.config.prefetch_streams, kCursors);
+    int streams = std::min(call.config.prefetch_streams, cursors);
     while (streams > std::max(tiles, 1)) streams /= 2;
     const int turns = DivCeil(tiles, streams);
-    full_stride_ = kCursors / streams * kLine;
+    full_stride_ = cursors / streams * kLine;
     for (int turn = 0; turn < turns; ++turn) {
       for (int stream = 0; stream < streams; ++stream) {
         const int tile = std::min(stream * turns + turn, tiles - 1);
@@ -49,6 +49,7 @@ class Prefetcher {
           *idle_++ = start + tile_bytes_ + line;
         }
       }
+      for (int i = cursors; i < kCursors; ++i, ++idle_) *idle_ = idle_[-1];
     }
     CloseRoute();
     if (tiles == 0) return;
@@ -61,6 +62,8 @@ class Prefetcher {
     constexpr int64_t kAlmostOne = (int64_t{1} << kRateBits) - 1;
     return std::min((rate_ * work + kAlmostOne) >> kRateBits, full_stride_);
   }
+
+  bool CanStep(ptrdiff_t stride) const { return stride <= full_stride_; }
 
   // Call this every few steps. Those in between may run past their tiles, which
   // is harmless and usually useful. Sets `stride` to zero when all is fetched.
@@ -75,8 +78,12 @@ class Prefetcher {
     }
   }
 
+  template <int kUsed = kCursors>
   HWY_INLINE void Step(ptrdiff_t stride) {
-    for (const char* end : ends_) __builtin_prefetch(end + position_);
+    for (int i = 0; i < kUsed; ++i) {
+      // Into the second-level cache, as a block is larger than the first.
+      __builtin_prefetch(ends_[i] + position_, /*rw=*/0, /*locality=*/2);
+    }
     position_ += stride;
   }
 

@@ -17,6 +17,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
+// Weights share a scale with those of this many keys at most. Against a far-off
+// key's, many small weights would all round to zero.
+inline constexpr int kKeysPerWeightScale = 128;
+
+// Adds what must fit Dot's levels to `sizes`.
+template <class Dot>
+HWY_INLINE VU Measure(VU sizes, VF values) {
+  if constexpr (Dot::kSumsPairs) {
+    sizes = Larger(sizes, hn::Add(values, hn::Reverse2(DF(), values)));
+    if (!Dot::kForKeys) return sizes;  // No weight is larger than its pair.
+  }
+  return Larger(sizes, values);
+}
+
 // Rounds a row in place. Its panels are `stride` words apart.
 template <class Dot>
 HWY_INLINE RowTerms QuantizeRow(float* row, ptrdiff_t stride, int panels,
@@ -50,7 +64,7 @@ HWY_INLINE RowTerms QuantizeQuery(const float* q, int head_dim,
       const VF values = load(q);
       const VF scaled = hn::Mul(values, load(statistics.spread));
       hn::Store(scaled, DF(), row + panel * stride + i);
-      sizes = Larger(sizes, scaled);
+      sizes = Measure<Dot>(sizes, scaled);
       offsets = hn::MulAdd(values, load(statistics.centre), offsets);
     }
   }
@@ -73,7 +87,7 @@ HWY_INLINE RowTerms QuantizeWeights(float* row, ptrdiff_t stride, int tiles,
           hn::Mul(hn::Load(DF(), weights),
                   hn::Load(DF(), scales + tile_offsets[tile] + i));
       hn::Store(scaled, DF(), weights);
-      sizes = Larger(sizes, scaled);
+      sizes = Measure<Dot>(sizes, scaled);
     }
   }
   return QuantizeRow<Dot>(row, stride, tiles, sizes);

@@ -40,42 +40,43 @@ template <class Format>
 class RowTile {
   using KeyDot = Format::KeyDot;
   using ValueDot = Format::ValueDot;
-  using Prefetcher = PrefetcherFor<KeyDot>;
 
  public:
+  using Softmax = HWY_NAMESPACE::Softmax<Format::kPrecise>;
+
   HWY_INLINE RowTile(const Call& call, const Task& task, const Scratch& scratch,
-                     int first, int rows)
+                     const Softmax& softmax, int first, int rows)
       : call_(call),
         task_(task),
-        sequence_(call.problem.sequences[task.sequence]),
+        softmax_(softmax),
         first_(first),
         rows_(rows),
-        first_query_(Locate(call.problem, task, first)),
+        states_(scratch.rows + first),
         queries_(scratch.queries +
                  ptrdiff_t{first} *
                      RoundUp(call.problem.head_dim, kPanelWidth)),
         query_terms_(scratch.query_terms + first),
         scores_(scratch.scores),
         outputs_(scratch.outputs +
-                 ptrdiff_t{first} * RoundUp(call.problem.v_dim, kPanelWidth)),
-        maxima_(scratch.maxima + first),
-        sums_(scratch.sums + ptrdiff_t{first} * WeightSum::kFloats) {}
-
-  // Holds every key that some row sees.
-  HWY_INLINE KeyRange Keys() const {
-    return VisibleKeys(call_.problem, sequence_, first_query_.token,
-                       Locate(call_.problem, task_, first_ + rows_ - 1).token);
-  }
+                 ptrdiff_t{first} * RoundUp(call.problem.v_dim, kPanelWidth)) {}
 
   // Packs the queries and empties the outputs.
   HWY_INLINE void Start() const {
-    ForEachRow([&](int row, QueryIndex query) HWY_ATTR {
+    const Problem& problem = call_.problem;
+    ForEachQuery([&](int row, QueryIndex query) HWY_ATTR {
       PackQuery(row,
                 call_.operands.q.Row(task_.sequence, query.head, query.token));
-      maxima_[row] = kHidden;
-      Weights(row).Clear();
+      states_[row].query = query;
+      states_[row].visible = VisibleKeys(
+          problem, problem.sequences[task_.sequence], query.token, query.token);
+      Softmax::Clear(states_[row]);
     });
-    std::fill_n(outputs_, rows_ * RoundUp(call_.problem.v_dim, kPanelWidth), 0);
+    std::fill_n(outputs_, rows_ * RoundUp(problem.v_dim, kPanelWidth), 0);
+  }
+
+  // Holds every key that some row sees.
+  HWY_INLINE KeyRange Keys() const {
+    return {states_[0].visible.begin, states_[rows_ - 1].visible.end};
   }
 
   // scores = Q x K
@@ -99,37 +100,38 @@ class RowTile {
     }
   }
 
-  // Turns the scores into weights against each row's new maximum, and brings
-  // what the row has gathered so far to that maximum.
+  HWY_INLINE void Modify(const KeyBlock& block) const {
+    if (call_.problem.softcap > 0) {
+      CapScores(call_.problem, scores_, rows_ * block.Tiles() * kTileKeys);
+    }
+    for (int row = 0; HasBias(call_) && row < rows_; ++row) {
+      AddBias(call_, task_.sequence, states_[row].query, Scores(block, row));
+    }
+  }
+
+  HWY_INLINE void Mask(const KeyBlock& block) const {
+    const KeyRange keys = Scores(block, 0).Keys();
+    if (states_[rows_ - 1].visible.begin <= keys.begin &&
+        keys.end <= states_[0].visible.end) {
+      return;
+    }
+    for (int row = 0; row < rows_; ++row) {
+      MaskScores(states_[row].visible, Scores(block, row));
+    }
+  }
+
+  // Turns the scores into weights.
   HWY_INLINE void UpdateSoftmax(const KeyBlock& block,
                                 Prefetcher& prefetcher) const {
-    const KeyRange keys{block.keys.begin,
-                        block.keys.begin + block.Tiles() * kTileKeys};
-    const auto score_row = [&](int row) HWY_ATTR {
-      return ScoreRow{scores_ + Index(row, 0), Index(0, kPanelWidth), keys};
-    };
     // All maxima come first, so that their long latencies overlap.
-    float maxima[kMaxVtile];
-    ForEachRow([&](int row, QueryIndex query) HWY_ATTR {
-      ModifyScores(call_, task_.sequence, query, score_row(row));
-      MaskScores(
-          VisibleKeys(call_.problem, sequence_, query.token, query.token),
-          score_row(row));
-      maxima[row] = MaxScore(score_row(row), maxima_[row]);
-    });
-    const ScaledExp<Format::kPrecise> exp(ScoreUnit(call_));
     for (int row = 0; row < rows_; ++row) {
-      prefetcher.Advance(int64_t{keys.size()} * kSoftmaxWork);
-      if (maxima[row] != maxima_[row]) {
-        if (maxima_[row] != kHidden) {
-          const VF factor = exp(hn::Set(DF(), maxima_[row] - maxima[row]));
-          Weights(row).Scale(factor);
-          ScaleOutput(row, factor);
-        }
-        maxima_[row] = maxima[row];
-      }
-      WeighScores<hwy::If<Format::kQuantized, F32Dot, ValueDot>>(
-          score_row(row), maxima[row], exp, Weights(row));
+      softmax_.MakeRoom(Scores(block, row), states_[row],
+                        [&](VF factor) HWY_ATTR { ScaleOutput(row, factor); });
+    }
+    using WeightDot = hwy::If<Format::kQuantized, F32Dot, ValueDot>;
+    for (int row = 0; row < rows_; ++row) {
+      prefetcher.Advance(int64_t{block.Tiles()} * kTileKeys * kSoftmaxWork);
+      softmax_.template Weigh<WeightDot>(Scores(block, row), states_[row]);
     }
   }
 
@@ -139,7 +141,7 @@ class RowTile {
     if constexpr (Format::kQuantized) {
       const auto* scales = reinterpret_cast<const float*>(
           block.base + call_.layout.tile().ValueScales());
-      constexpr int kRun = ValueDot::kKeysPerWeightScale;
+      constexpr int kRun = kKeysPerWeightScale;
       for (int first = 0; first < block.keys.size(); first += kRun) {
         const int key = block.keys.begin + first;
         const KeyBlock run =
@@ -159,10 +161,11 @@ class RowTile {
 
   // Writes the normalised rows: to the caller, or to a split task's slot.
   HWY_INLINE void Finish() const {
-    ForEachRow([&](int row, QueryIndex query) HWY_ATTR {
-      const SoftmaxState state{maxima_[row] * ScoreUnit(call_),
-                               Weights(row).Total()};
-      const float factor = state.sum == 0 ? 0 : 1 / state.sum;
+    for (int row = 0; row < rows_; ++row) {
+      const QueryIndex query = states_[row].query;
+      const SoftmaxState state = softmax_.Result(states_[row]);
+      const float sum = Softmax::SumOfWeights(states_[row]);
+      const float factor = sum == 0 ? 0 : 1 / sum;
       if (task_.splits == 1) {
         WriteOutput(
             row, factor * FinishState(call_, task_.sequence, query, state),
@@ -174,7 +177,7 @@ class RowTile {
         partials.states[index] = state;
         WriteOutput(row, factor, partials.out + index * call_.problem.v_dim);
       }
-    });
+    }
   }
 
  private:
@@ -182,16 +185,17 @@ class RowTile {
     return PanelIndex(rows_, column) + ptrdiff_t{row} * kPanelWidth;
   }
 
-  HWY_INLINE WeightSum Weights(int row) const {
-    return WeightSum(sums_ + ptrdiff_t{row} * WeightSum::kFloats);
+  HWY_INLINE ScoreRow Scores(const KeyBlock& block, int row) const {
+    return {scores_ + Index(row, 0), Index(0, kPanelWidth), block.keys.begin,
+            block.Tiles()};
   }
 
   // Steps through the heads and tokens, which saves a division per row.
   template <class Visit>
-  HWY_INLINE void ForEachRow(const Visit& visit) const {
+  HWY_INLINE void ForEachQuery(const Visit& visit) const {
     const int group = call_.problem.GroupSize();
     const int first_head = task_.kv_head * group;
-    QueryIndex query = first_query_;
+    QueryIndex query = Locate(call_.problem, task_, first_);
     for (int row = 0; row < rows_; ++row) {
       visit(row, query);
       if (++query.head == first_head + group) {
@@ -269,16 +273,14 @@ class RowTile {
 
   const Call& call_;
   const Task& task_;
-  const Sequence& sequence_;
+  const Softmax& softmax_;
   int first_;
   int rows_;
-  QueryIndex first_query_;
+  RowState* states_;
   Word* queries_;
   RowTerms* query_terms_;
   float* scores_;
   float* outputs_;
-  float* maxima_;  // In units of ScoreUnit.
-  float* sums_;
 };
 
 }  // namespace attune::cpu::HWY_NAMESPACE

@@ -19,13 +19,16 @@ namespace attune::cpu::HWY_NAMESPACE {
 template <class Format>
 void ThreePass(const Call& call, const Task& task, Lookahead /*lookahead*/,
                const Scratch& scratch) {
-  const RowTile<Format> row(call, task, scratch, /*first=*/0,
+  const Softmax<Format::kPrecise> softmax(ScoreUnit(call));
+  const RowTile<Format> row(call, task, scratch, softmax, /*first=*/0,
                             /*rows=*/1);
   row.Start();
   if (!task.keys.empty()) {
     const KeyBlock all = LookUpBlock(call, task, task.keys, scratch);
-    PrefetcherFor<typename Format::KeyDot> none(scratch);
+    Prefetcher none(scratch);
     row.Score(all, none);
+    row.Modify(all);
+    row.Mask(all);
     row.UpdateSoftmax(all, none);
     row.Accumulate(all, none);
   }

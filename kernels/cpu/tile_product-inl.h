@@ -34,16 +34,20 @@ inline constexpr int kMaxVtile = HWY_REGISTERS * 3 / 8;
 template <class Dot>
 inline constexpr int kMaxRows = std::min(kMaxVtile, kRegisters<Dot> / 2 - 1);
 
+// The widest tile that fits, up to 4 vectors.
 template <class Dot>
 constexpr int VectorsFor(int rows) {
+  if (HWY_REGISTERS == 16 && rows == 4) return 2;  // Zen 3 runs 4 x 3 slower.
   return std::min(kRegisters<Dot> / (rows + 1), 4);
 }
 
-// A step reads up to four cache lines. With narrow vectors it reads at most
-// two, and widening leaves no time for spare prefetches.
+// Past two rows, widening narrow vectors leaves no time for spare prefetches.
 template <class Dot>
-using PrefetcherFor =
-    Prefetcher<Dot::kParts == 2 && HWY_MAX_BYTES <= 32 ? 2 : 4>;
+constexpr int CursorsFor(int rows) {
+  return Dot::kParts == 2 && HWY_MAX_BYTES <= 32 && rows > 2
+             ? 2
+             : kMaxPrefetchStreams;
+}
 
 // Where `column` of row 0 lies in a matrix of `rows` rows.
 constexpr ptrdiff_t PanelIndex(int rows, int column) {
@@ -104,10 +108,11 @@ HWY_INLINE void StoreSum(const Product& product, int row, const Word* columns,
 }
 
 // Forces the next part to load its words again: no register is free for them.
-// GCC must also be kept from putting off this part's sums, or it spills.
+// Compilers must also be kept from putting off or regrouping the sums, or they
+// spill.
 template <class V>
 HWY_INLINE void EndPart([[maybe_unused]] V& sum) {
-#if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
   asm volatile("" : "+v"(sum.raw)::"memory");
 #else
   asm volatile("" ::: "memory");
@@ -118,8 +123,7 @@ HWY_INLINE void EndPart([[maybe_unused]] V& sum) {
 // because SVE's vectors have no size; the compiler merges the repeated loads.
 template <class Dot, int kRows, int kVectors, size_t... kI>
 HWY_INLINE void MultiplyTile(const Product& product, int column,
-                             PrefetcherFor<Dot>& prefetcher,
-                             Sum<Dot, kI>... sum) {
+                             Prefetcher& prefetcher, Sum<Dot, kI>... sum) {
   const Word* starts[kVectors];
   float* outs[kVectors];
   for (int v = 0; v < kVectors; ++v) {
@@ -129,33 +133,42 @@ HWY_INLINE void MultiplyTile(const Product& product, int column,
     outs[v] = product.out + PanelIndex(kRows, static_cast<int>(first));
   }
 
+  constexpr ptrdiff_t kSteps = kPanelWidth / Dot::kPack;
+  // The tile of prefill with few registers, whose steps are short enough for
+  // the loop and its prefetches to cost 3%.
+  constexpr bool kUnrolls = HWY_REGISTERS == 16 && kRows == kMaxRows<Dot> &&
+                            kVectors == 2 && Dot::kParts == 1;
+
   const Word* panel = product.left;
   const ptrdiff_t* depth_offset = product.depth_offsets;
   ptrdiff_t stride =
       prefetcher.Stride(int64_t{kRows} * kVectors * Lanes() * Dot::kPack);
   for (int depth = product.depth; depth > 0; depth -= kPanelWidth) {
     prefetcher.Turn(stride);
-    const ptrdiff_t steps = DivCeil(HWY_MIN(depth, kPanelWidth), Dot::kPack);
     const ptrdiff_t right = *depth_offset++;
-    const auto step = [&]<int kPart>(ptrdiff_t i) HWY_ATTR {
+    const auto part = [&]<int kPart>(ptrdiff_t i) ATTUNE_INLINED {
       ((sum = Dot::template MulAdd<kPart>(
             panel + i * Dot::kLeftStep + kI / kVectors * kPanelWidth,
             starts[kI % kVectors] + right + i * kPanelWidth, sum)),
        ...);
+      (EndPart(sum), ...);
     };
-    // Unrolling gains nothing, and makes the register allocator spill.
-    HWY_UNROLL(1)
-    for (ptrdiff_t i = 0; i < steps; ++i) {
-      prefetcher.Step(stride);
-      step.template operator()<0>(i);
-      if constexpr (Dot::kParts == 2) {
-        (EndPart(sum), ...);
-        step.template operator()<1>(i);
+    if (kUnrolls && depth >= kPanelWidth &&
+        prefetcher.CanStep(kSteps * stride)) {
+      prefetcher.Step(kSteps * stride);
+      HWY_UNROLL(16)
+      for (ptrdiff_t i = 0; i < kSteps; ++i) part.template operator()<0>(i);
+    } else {
+      const ptrdiff_t steps = DivCeil(HWY_MIN(depth, kPanelWidth), Dot::kPack);
+      HWY_UNROLL(1)
+      for (ptrdiff_t i = 0; i < steps; ++i) {
+        prefetcher.Step<CursorsFor<Dot>(kRows)>(stride);
+        part.template operator()<0>(i);
+        if constexpr (Dot::kParts == 2) part.template operator()<1>(i);
       }
     }
     panel += ptrdiff_t{kRows} * kPanelWidth;
   }
-
   (StoreSum<Dot>(product, kI / kVectors, starts[kI % kVectors], sum,
                  outs[kI % kVectors] + kI / kVectors * kPanelWidth),
    ...);
@@ -163,7 +176,7 @@ HWY_INLINE void MultiplyTile(const Product& product, int column,
 
 template <class Dot, int kRows, int kVectors, size_t... kI>
 HWY_INLINE void MultiplyTile(const Product& product, int column,
-                             PrefetcherFor<Dot>& prefetcher,
+                             Prefetcher& prefetcher,
                              std::index_sequence<kI...> /*sums*/) {
   MultiplyTile<Dot, kRows, kVectors, kI...>(
       product, column, prefetcher,
@@ -173,7 +186,7 @@ HWY_INLINE void MultiplyTile(const Product& product, int column,
 // Covers the columns with tiles kVectors wide, and the rest with narrower ones.
 template <class Dot, int kRows, int kVectors>
 HWY_INLINE void MultiplyColumns(const Product& product, int column,
-                                PrefetcherFor<Dot>& prefetcher) {
+                                Prefetcher& prefetcher) {
   for (; column + (kVectors - 1) * Lanes() < product.columns;
        column += kVectors * Lanes()) {
     // 2 + 2 vectors hide more latency than 3 + 1.
@@ -190,10 +203,10 @@ HWY_INLINE void MultiplyColumns(const Product& product, int column,
 
 template <class Dot, int kRows>
 void MultiplyRows(const Product& shared_product,
-                  PrefetcherFor<Dot>& shared_prefetcher) {
+                  Prefetcher& shared_prefetcher) {
   // Copies, which the compiler knows that no vector store can change.
   const Product product = shared_product;
-  PrefetcherFor<Dot> prefetcher = shared_prefetcher;
+  Prefetcher prefetcher = shared_prefetcher;
   constexpr int kVectors = VectorsFor<Dot>(kRows);
   MultiplyColumns<Dot, kRows, kVectors>(product, 0, prefetcher);
   shared_prefetcher = prefetcher;
@@ -202,7 +215,7 @@ void MultiplyRows(const Product& shared_product,
 // Multiplies 1 to kMaxRows rows, and advances the prefetcher by that work.
 template <class Dot>
 HWY_INLINE void Multiply(int rows, const Product& product,
-                         PrefetcherFor<Dot>& prefetcher) {
+                         Prefetcher& prefetcher) {
   static constexpr auto kByRows = []<size_t... kI>(std::index_sequence<kI...>) {
     return std::array{&MultiplyRows<Dot, kI + 1>...};
   }(std::make_index_sequence<kMaxRows<Dot>>());

@@ -8,9 +8,8 @@
 #define ATTUNE_KERNELS_CPU_VECTOR_MATH_INL_H_
 #endif
 
-#include "hwy/contrib/math/math-inl.h"
 #include "hwy/highway.h"
-#include "kernels/cpu/dot-inl.h"
+#include "kernels/cpu/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
@@ -25,7 +24,7 @@ HWY_INLINE VF Polynomial(VF x, float first, Rest... rest) {
   }
 }
 
-// Computes exp(scale * x) for x <= 0, to 2e-7 if kPrecise and otherwise 1e-4.
+// Computes exp(scale * x) up to 2^100, to 2e-7 if kPrecise and otherwise 1e-4.
 // Gives exactly 1 at 0, so that an unmoved maximum adds no error, and exactly 0
 // below 2^-100, so that masked keys weigh nothing and denormals never arise.
 template <bool kPrecise>
@@ -61,15 +60,23 @@ class ScaledExp {
   float cutoff_;
 };
 
-// Good to 1e-7. Capped scores are nearly always small against the cap, where a
-// short polynomial will do.
-HWY_INLINE VF Tanh(VF x) {
-  const VF square = hn::Mul(x, x);
-  if (HWY_UNLIKELY(!hn::AllTrue(DF(), hn::Le(square, hn::Set(DF(), 0.25F))))) {
-    return hn::CallTanh(DF(), x);
-  }
-  return hn::Mul(x, Polynomial(square, 1.0F, -0.333331496F, 0.133259878F,
+inline constexpr float kSmallForTanh = 0.5F;
+
+// Good to 1e-7 up to kSmallForTanh in size.
+HWY_INLINE VF TanhOfSmall(VF x) {
+  return hn::Mul(x, Polynomial(hn::Mul(x, x), 1.0F, -0.333331496F, 0.133259878F,
                                -0.0530529507F, 0.0172569938F));
+}
+
+// Good to 4e-7.
+HWY_INLINE VF Tanh(VF x) {
+  x = Saturate(x, 8.5F);
+  const VF square = hn::Mul(x, x);
+  return hn::Div(
+      hn::Mul(x, Polynomial(square, 1.0F, 0.134158596F, 0.00353707885F,
+                            2.12993909e-05F, 1.43330325e-08F)),
+      Polynomial(square, 1.0F, 0.467491865F, 0.026034493F, 0.000335377292F,
+                 8.17189175e-07F));
 }
 
 }  // namespace attune::cpu::HWY_NAMESPACE

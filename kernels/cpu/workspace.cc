@@ -30,8 +30,7 @@ WorkspaceLayout::WorkspaceLayout(const Problem& problem,
       Take<Word>(worker_bytes_, rows * RoundUp(problem.head_dim, kPanelWidth));
   scores_ = Take<float>(worker_bytes_, tiles * kTileKeys * needs.tile_rows);
   outputs_ = Take<float>(worker_bytes_, rows * RoundUp(v_dim, kPanelWidth));
-  maxima_ = Take<float>(worker_bytes_, rows);
-  sums_ = Take<float>(worker_bytes_, rows * 2 * kPanelWidth);
+  rows_ = Take<RowState>(worker_bytes_, rows);
   query_terms_ = Take<RowTerms>(worker_bytes_, rows);
   tiles_ =
       Take<Word>(worker_bytes_,
@@ -57,8 +56,7 @@ Scratch WorkspaceLayout::WorkerScratch(std::byte* base, int worker) const {
   return {At<Word>(base, queries_),
           At<float>(base, scores_),
           At<float>(base, outputs_),
-          At<float>(base, maxima_),
-          At<float>(base, sums_),
+          At<RowState>(base, rows_),
           At<RowTerms>(base, query_terms_),
           At<Word>(base, tiles_),
           At<ptrdiff_t>(base, tile_offsets_),

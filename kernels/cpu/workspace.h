@@ -51,7 +51,7 @@ class WorkspaceLayout {
   // Offsets from the start of the workspace.
   size_t runs_, tasks_, finished_, partial_out_, partial_states_;
   // Offsets from the start of a worker's part.
-  size_t queries_, scores_, outputs_, maxima_, sums_, query_terms_;
+  size_t queries_, scores_, outputs_, rows_, query_terms_;
   size_t tiles_, tile_offsets_, prefetch_route_;
 };
 
