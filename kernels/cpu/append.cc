@@ -38,6 +38,27 @@ Word* TileOf(const Appending& a, int head, int key) {
   return a.words + a.layout.TileOffset(a.sequence, head, key);
 }
 
+// One key touches every line of K. Stores alone would miss a few at a time, and
+// one head after the other.
+void PrefetchSlot(const Appending& a) {
+  const TileLayout& layout = a.layout.tile();
+  const ptrdiff_t value_row = a.keys.begin % kTileKeys / layout.pack;
+  for (int head = 0; head < a.shape.kv_heads; ++head) {
+    Word* const tile = TileOf(a, head, a.keys.begin);
+    const auto prefetch = [tile](ptrdiff_t offset) {
+      __builtin_prefetch(tile + offset, /*rw=*/1, 3);
+    };
+    for (ptrdiff_t row = 0; row < layout.k_depth; ++row)
+      prefetch(row * kPanelWidth);
+    for (int panel = 0; panel < layout.v_panels; ++panel) {
+      prefetch(layout.ValuePanelOffset(panel) + value_row * kPanelWidth);
+    }
+    for (ptrdiff_t row = 0; row < layout.scale_rows; ++row) {
+      prefetch(layout.KeyScales() + row * kPanelWidth);
+    }
+  }
+}
+
 void Refit(const Appending& a, int head, const DTypeKernels& kernels) {
   const int held = a.keys.begin;
   FitStatistics(StatisticsOf<float>(a, head), a.shape.head_dim, held,
@@ -63,6 +84,7 @@ void Append(const Appending& a, Executor& executor, std::string_view target) {
     Deal(executor, shape.kv_heads, values,
          [&](int64_t head) { Refit(a, static_cast<int>(head), kernels); });
   }
+  if (a.keys.size() < kTileKeys) PrefetchSlot(a);
   const int first_tile = a.keys.begin / kTileKeys;
   const int tiles = DivCeil(a.keys.end, kTileKeys) - first_tile;
   Deal(executor, int64_t{tiles} * shape.kv_heads, values, [&](int64_t i) {

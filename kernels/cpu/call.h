@@ -98,6 +98,15 @@ inline QueryIndex Locate(const Problem& problem, const Task& task, int row) {
   return {task.kv_head * group + folded % group, folded / group};
 }
 
+// Even tiles are fastest, except that three rows suit no register file, and
+// groups of seven heads are common.
+inline int RowsPerTile(const Task& task, const Config& config) {
+  const int tiles = DivCeil(task.rows, config.vtile);
+  return task.rows == 7 && tiles == 2 && config.vtile >= 5
+             ? 5
+             : DivCeil(task.rows, tiles);
+}
+
 // Counts ALiBi's shared distance and the head's sink into a row's final state,
 // and reports it. Returns the factor by which the sink shrinks the output.
 inline float FinishState(const Call& call, int sequence, QueryIndex query,

@@ -43,7 +43,8 @@ Config Resolve(const Problem& problem, Config config, int workers) {
   const int dim = std::max(problem.head_dim, problem.ValueDim());
   const int block_m = OrDefault(config.block_m, UntunedBlockM(problem, workers),
                                 std::min(rows, kMaxBlock));
-  const int block_n = block_m < 32 ? 64 : 128;
+  const int block_n =
+      block_m < 32 && problem.kv_dtype != DType::kInt8 ? 64 : 128;
   const int parallelism =
       workers <= 1 ? 1 : 2 * std::min(workers, kMaxParallelism);
   return {

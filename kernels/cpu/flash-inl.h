@@ -47,8 +47,7 @@ HWY_NOINLINE void Flash(const Call& call, const Task& task, Lookahead lookahead,
   using Rows = RowTile<Format>;
   const typename Rows::Softmax softmax(ScoreUnit(call));
   const int block_n = call.config.block_n;
-  // Even tiles: 7 rows run faster as 4 + 3 than as 6 + 1.
-  const int vtile = DivCeil(task.rows, DivCeil(task.rows, call.config.vtile));
+  const int vtile = RowsPerTile(task, call.config);
 
   if (!lookahead.prefetched) {
     Prefetcher(call, task, BlockAt(call, task, task.keys.begin),

@@ -204,12 +204,7 @@ void PackTile(const TileRows<T>& shared_rows, Word* tile) {
   // A copy, which the compiler knows that no store to the tile can change.
   const TileRows<T> rows = shared_rows;
   const TileLayout layout(kDType, rows.head_dim, rows.v_dim);
-  if (rows.slot != 0) {
-    // One key touches every line of K. Stores alone would miss a few at a time.
-    for (ptrdiff_t row = 0; row < layout.k_depth; ++row) {
-      __builtin_prefetch(tile + row * kPanelWidth, /*rw=*/1);
-    }
-  } else if (rows.count < kTileKeys && rows.v.data) {
+  if (rows.slot == 0 && rows.count < kTileKeys && rows.v.data) {
     std::fill_n(tile, layout.Words(), 0);
   }
   PackKeys<kDType>(rows, layout, tile);

@@ -75,13 +75,14 @@ FamilySpace FlashSpace(const Problem& problem, int workers) {
     const auto [splits, is_new] = split_tasks.try_emplace(
         {config.block_m, config.vtile, config.target_parallelism});
     if (is_new) splits->second = Plan(problem, config).slots();
-    return std::vector{TargetIndex(config.target),
-                       DivCeil(config.block_m, config.vtile),
-                       splits->second,
-                       config.block_m,
-                       std::min(config.block_n, keys),
-                       config.block_d,
-                       config.prefetch_streams};
+    return std::vector{
+        TargetIndex(config.target),
+        RowsPerTile(Task{.rows = config.block_m, .keys = {}}, config),
+        splits->second,
+        config.block_m,
+        std::min(config.block_n, keys),
+        config.block_d,
+        config.prefetch_streams};
   };
   FamilySpace space{
       .family = {},
@@ -116,8 +117,7 @@ FamilySpace FlashSpace(const Problem& problem, int workers) {
 
 void AddRowEdges(const Problem& problem, const Task& task, const Config& config,
                  Edges& edges) {
-  const int tiles = DivCeil(task.rows, config.vtile);
-  const int vtile = DivCeil(task.rows, tiles);
+  const int vtile = RowsPerTile(task, config);
   for (const int row : {-1, 0, vtile - 1, vtile, task.rows - 1}) {
     if (task.first_row + row < 0 || row >= task.rows) continue;
     const auto [head, token] = Locate(problem, task, row);
