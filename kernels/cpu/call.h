@@ -92,6 +92,21 @@ struct Call {
   Partials partials = {};
 };
 
+// `array` is the call's plain K or V.
+inline const void* PlainRow(const Call& call, const Tensor<const void>& array,
+                            const Task& task, int key) {
+  return static_cast<const char*>(array.data) +
+         BytesPerValue(call.problem.kv_dtype) *
+             (task.sequence * array.batch_stride +
+              task.kv_head * array.head_stride + key * array.token_stride);
+}
+
+// Whether a head's plain rows are adjacent, and so can be fetched as streams.
+inline bool HasDenseRows(const Call& call) {
+  return call.plain.k.token_stride == call.problem.head_dim &&
+         call.plain.v.token_stride == call.problem.v_dim;
+}
+
 inline QueryIndex Locate(const Problem& problem, const Task& task, int row) {
   const int group = problem.GroupSize();
   const int folded = task.first_row + row;

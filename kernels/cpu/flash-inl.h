@@ -89,19 +89,19 @@ inline void FlashF32(const Call& call, const Task& task, Lookahead lookahead,
                    call.cache ? &LookUpBlock : &PackBlock<DType::kF32, float>);
 }
 
-template <class Format, class Half>
+template <class Format, DType kDType, class Half>
 void FlashHalf(const Call& call, const Task& task, Lookahead lookahead,
                const Scratch& scratch) {
   using Dot = Format::KeyDot;
-  BlockSource block_of = &LookUpBlock;
-  if constexpr (Dot::kParts == 1) {
-    if (!call.cache) block_of = &PackBlock<DType::kBF16, Half>;
-  } else if (!call.cache || task.rows >= kMinRowsToWidenBlocks) {
-    return Flash<WidenedFormat>(
-        call, task, lookahead, scratch,
-        call.cache ? &WidenBlock<Dot> : &PackBlock<DType::kF32, Half>);
+  if constexpr (Dot::kParts == 2) {
+    if (task.rows >= kMinRowsToWidenBlocks) {
+      return Flash<WidenedFormat>(
+          call, task, lookahead, scratch,
+          call.cache ? &WidenBlock<Dot> : &PackBlock<DType::kF32, Half>);
+    }
   }
-  Flash<Format>(call, task, lookahead, scratch, block_of);
+  Flash<Format>(call, task, lookahead, scratch,
+                call.cache ? &LookUpBlock : &PackBlock<kDType, Half>);
 }
 
 inline void FlashInt8(const Call& call, const Task& task, Lookahead lookahead,

@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "hwy/cache_control.h"
 #include "hwy/highway.h"
 #include "kernels/cpu/call.h"
 #include "kernels/cpu/dot-inl.h"
@@ -80,21 +79,21 @@ KeyBlock PackBlock(const Call& call, const Task& task, KeyRange keys,
   const Problem& problem = call.problem;
   const TileLayout layout(kDType, problem.head_dim, problem.v_dim);
   const auto rows_from = [&](const Tensor<const void>& array, int key) {
-    const Tensor<const T> typed{static_cast<const T*>(array.data),
-                                array.batch_stride, array.head_stride,
-                                array.token_stride};
-    return StridedRows<T>{typed.Row(task.sequence, task.kv_head, key),
-                          array.token_stride};
+    return StridedRows<T>{
+        static_cast<const T*>(PlainRow(call, array, task, key)),
+        array.token_stride};
   };
   ptrdiff_t tile = 0;
   for (int key = keys.begin; key < keys.end; key += kTileKeys, ++tile) {
     scratch.tile_offsets[tile] = tile * layout.Words();
-    PackTile<kDType, T>({.head_dim = problem.head_dim,
-                         .v_dim = problem.v_dim,
-                         .k = rows_from(call.plain.k, key),
-                         .v = rows_from(call.plain.v, key),
-                         .count = std::min(kTileKeys, keys.end - key)},
-                        scratch.tiles + tile * layout.Words());
+    PackTile<kDType, T>(
+        {.head_dim = problem.head_dim,
+         .v_dim = problem.v_dim,
+         .k = rows_from(call.plain.k, key),
+         .v = rows_from(call.plain.v, key),
+         .count = std::min(kTileKeys, keys.end - key),
+         .ahead = HasDenseRows(call) ? 0 : task.keys.end - key - kTileKeys},
+        scratch.tiles + tile * layout.Words());
   }
   return {scratch.tiles, scratch.tile_offsets, layout.ValuePanelOffset(0),
           keys};

@@ -33,21 +33,24 @@ using Packed = hn::Repartition<T, DF>;
 
 HWY_INLINE int Lanes() { return static_cast<int>(hn::Lanes(DF())); }
 
-// Zero from column `size` on. T is f32, bf16 or f16.
+// Zero from column `size` on.
+template <class T>
+HWY_INLINE hn::Vec<Narrow<T>> LoadUpTo(const T* row, int column, int size) {
+  if (HWY_LIKELY(column + Lanes() <= size)) {
+    return hn::LoadU(Narrow<T>(), row + column);
+  }
+  if (column >= size) return hn::Zero(Narrow<T>());
+  return hn::LoadN(Narrow<T>(), row + column, size - column);
+}
+
+// The same as f32. T is f32, bf16 or f16.
 template <class T>
 HWY_INLINE VF LoadPadded(const T* row, int column, int size) {
-  const auto widen = [](auto values) HWY_ATTR {
-    if constexpr (sizeof(T) == sizeof(float)) {
-      return values;
-    } else {
-      return hn::PromoteTo(DF(), values);
-    }
-  };
-  if (HWY_LIKELY(column + Lanes() <= size)) {
-    return widen(hn::LoadU(Narrow<T>(), row + column));
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return LoadUpTo(row, column, size);
+  } else {
+    return hn::PromoteTo(DF(), LoadUpTo(row, column, size));
   }
-  if (column >= size) return hn::Zero(DF());
-  return widen(hn::LoadN(Narrow<T>(), row + column, size - column));
 }
 
 // Unlike Clamp, this keeps NaN on every target.

@@ -38,6 +38,17 @@ HWY_INLINE hn::Vec<Narrow<uint16_t>> Round(VF values) {
   }
 }
 
+// Those bits for a vector of a row. A row of 16-bit values has them already.
+template <DType kDType, class T>
+HWY_INLINE hn::Vec<Narrow<uint16_t>> LoadHalves(const T* row, int column,
+                                                int size) {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return Round<kDType>(LoadPadded(row, column, size));
+  } else {
+    return hn::BitCast(Narrow<uint16_t>(), LoadUpTo(row, column, size));
+  }
+}
+
 // Calls store(column, its vector of int8) up to the padded size, and returns
 // the scale.
 template <class Value, class Store>
@@ -60,16 +71,29 @@ HWY_INLINE float RoundToInt8(int size, const Value& value, const Store& store) {
   return quantizer.scale;
 }
 
+template <class T>
+HWY_INLINE void PrefetchAhead(const TileRows<T>& rows, StridedRows<T> array,
+                              int index, int size) {
+  if (index >= rows.ahead) return;
+  for (int i = 0; i < size; i += 64 / sizeof(T)) {
+    __builtin_prefetch(array[rows.count + index] + i);
+  }
+}
+
 // Returns a key's column of K: in `buffer`, unless the key will do as it is.
 // An f16 takes a word here.
 template <DType kDType, class T>
 HWY_INLINE const Word* EncodeKey(const TileRows<T>& rows, int index,
                                  Word* buffer, float* scales) {
+  PrefetchAhead(rows, rows.k, index, rows.head_dim);
   const T* key = rows.k[index];
   const int size = rows.head_dim;
-  if constexpr (kDType == DType::kF32 && sizeof(T) == sizeof(float)) {
+  if (kDType != DType::kF16 && sizeof(T) == BytesPerValue(kDType) &&
+      (size * sizeof(T) | reinterpret_cast<uintptr_t>(key)) % sizeof(Word) ==
+          0) {
     return reinterpret_cast<const Word*>(key);
-  } else if constexpr (kDType == DType::kInt8) {
+  }
+  if constexpr (kDType == DType::kInt8) {
     const auto normalised = [&](int d) HWY_ATTR {
       return hn::Mul(hn::Sub(LoadPadded(key, d, size),
                              LoadPadded(rows.statistics.centre, d, size)),
@@ -83,13 +107,14 @@ HWY_INLINE const Word* EncodeKey(const TileRows<T>& rows, int index,
         });
   } else {
     for (int d = 0; d < RoundUp(size, 2); d += Lanes()) {
-      const VF values = LoadPadded(key, d, size);
       if constexpr (kDType == DType::kF32) {
-        hn::Store(hn::BitCast(DU(), values), DU(), buffer + d);
+        hn::Store(hn::BitCast(DU(), LoadPadded(key, d, size)), DU(),
+                  buffer + d);
       } else if constexpr (kDType == DType::kF16) {
-        hn::Store(hn::PromoteTo(DU(), Round<kDType>(values)), DU(), buffer + d);
+        hn::Store(hn::PromoteTo(DU(), LoadHalves<kDType>(key, d, size)), DU(),
+                  buffer + d);
       } else {
-        hn::Store(Round<kDType>(values), Narrow<uint16_t>(),
+        hn::Store(LoadHalves<kDType>(key, d, size), Narrow<uint16_t>(),
                   reinterpret_cast<uint16_t*>(buffer) + d);
       }
     }
@@ -160,42 +185,47 @@ template <DType kDType, class T>
 HWY_INLINE void PackValue(const T* value, int v_dim, int slot,
                           const TileLayout& layout, Word* tile) {
   constexpr int kPack = sizeof(Word) / BytesPerValue(kDType);
+  constexpr ptrdiff_t kPanelWords = kPanelWidth * kTileKeys / kPack;
   const int place = slot % kPack;
   Word* const first_row =
       tile + layout.ValuePanelOffset(0) + ptrdiff_t{slot / kPack} * kPanelWidth;
-  const auto row_of = [&](unsigned column) {
-    return first_row +
-           size_t{column / kPanelWidth} * (kPanelWidth * kTileKeys / kPack);
-  };
   // Joins the earlier keys of the same words.
-  const auto store = [&](unsigned column, VU bits) HWY_ATTR {
-    Word* words = row_of(column) + column % kPanelWidth;
+  const auto store = [&](VU bits, Word* words) ATTUNE_INLINED {
     if (place != 0) {
       bits = hn::Or(hn::ShiftLeftSame(bits, place * 32 / kPack),
                     hn::Load(DU(), words));
     }
     hn::Store(bits, DU(), words);
   };
-  const auto load = [&](int column)
-                        HWY_ATTR { return LoadPadded(value, column, v_dim); };
   if constexpr (kDType == DType::kInt8) {
-    reinterpret_cast<float*>(tile + layout.ValueScales())[slot] =
-        RoundToInt8(v_dim, load, [&](int column, VU levels) HWY_ATTR {
-          store(column, hn::And(levels, hn::Set(DU(), 0xFF)));
+    reinterpret_cast<float*>(tile + layout.ValueScales())[slot] = RoundToInt8(
+        v_dim,
+        [&](int column) HWY_ATTR { return LoadPadded(value, column, v_dim); },
+        [&](unsigned column, VU levels) HWY_ATTR {
+          store(hn::And(levels, hn::Set(DU(), 0xFF)),
+                first_row + column / kPanelWidth * kPanelWords +
+                    column % kPanelWidth);
         });
   } else {
-    for (int column = 0; column < RoundUp(v_dim, kPanelWidth);
-         column += Lanes()) {
-      if constexpr (kDType == DType::kF32) {
-        store(column, hn::BitCast(DU(), load(column)));
-      } else if constexpr (kDType == DType::kBF16) {
-        store(column, hn::PromoteTo(DU(), Round<kDType>(load(column))));
-      } else {
-        hn::Store(Round<kDType>(load(column)), Narrow<uint16_t>(),
-                  reinterpret_cast<uint16_t*>(row_of(column)) +
-                      ptrdiff_t{place} * kPanelWidth + column % kPanelWidth);
+    const auto pack_panel = [&](ptrdiff_t panel, int size) ATTUNE_INLINED {
+      const T* values = value + panel * kPanelWidth;
+      Word* row = first_row + panel * kPanelWords;
+      for (int i = 0; i < kPanelWidth; i += Lanes()) {
+        if constexpr (kDType == DType::kF32) {
+          store(hn::BitCast(DU(), LoadPadded(values, i, size)), row + i);
+        } else if constexpr (kDType == DType::kBF16) {
+          store(hn::PromoteTo(DU(), LoadHalves<kDType>(values, i, size)),
+                row + i);
+        } else {
+          hn::Store(
+              LoadHalves<kDType>(values, i, size), Narrow<uint16_t>(),
+              reinterpret_cast<uint16_t*>(row + place * kPanelWidth / 2) + i);
+        }
       }
-    }
+    };
+    const int whole = v_dim / kPanelWidth;
+    for (int panel = 0; panel < whole; ++panel) pack_panel(panel, kPanelWidth);
+    if (whole != layout.v_panels) pack_panel(whole, v_dim % kPanelWidth);
   }
 }
 
@@ -209,6 +239,7 @@ void PackTile(const TileRows<T>& shared_rows, Word* tile) {
   }
   PackKeys<kDType>(rows, layout, tile);
   for (int i = 0; rows.v.data && i < rows.count; ++i) {
+    PrefetchAhead(rows, rows.v, i, rows.v_dim);
     PackValue<kDType>(rows.v[i], rows.v_dim, rows.slot + i, layout, tile);
   }
 }

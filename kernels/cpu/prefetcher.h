@@ -27,34 +27,32 @@ class Prefetcher {
     CloseRoute();
   }
 
-  // Spreads the tiles of `keys` over about `work` multiply-adds. Only the
-  // first `cursors` need take steps.
+  // Spreads the tiles of `keys` over about `work` multiply-adds. Only the first
+  // `cursors` need take steps.
   Prefetcher(const Call& call, const Task& task, KeyRange keys, int64_t work,
              int cursors, const Scratch& scratch)
-      : turn_(scratch.prefetch_route),
-        idle_(turn_),
-        tile_bytes_(call.layout.tile().Words() * ptrdiff_t{sizeof(Word)}) {
-    const int tiles = call.cache ? DivCeil(keys.size(), kTileKeys) : 0;
-    int streams = std::min(call.config.prefetch_streams, cursors);
-    while (streams > std::max(tiles, 1)) streams /= 2;
-    const int turns = DivCeil(tiles, streams);
-    full_stride_ = cursors / streams * kLine;
-    for (int turn = 0; turn < turns; ++turn) {
-      for (int stream = 0; stream < streams; ++stream) {
-        const int tile = std::min(stream * turns + turn, tiles - 1);
-        const auto* start = reinterpret_cast<const char*>(
-            call.cache + call.layout.TileOffset(task.sequence, task.kv_head,
-                                                keys.begin + tile * kTileKeys));
-        for (ptrdiff_t line = 0; line < full_stride_; line += kLine) {
-          *idle_++ = start + tile_bytes_ + line;
-        }
-      }
-      for (int i = cursors; i < kCursors; ++i, ++idle_) *idle_ = idle_[-1];
+      : turn_(scratch.prefetch_route), idle_(turn_) {
+    const Problem& problem = call.problem;
+    const int tiles = DivCeil(keys.size(), kTileKeys);
+    const auto key_of = [&](int tile) { return keys.begin + tile * kTileKeys; };
+    const int streams = std::min(call.config.prefetch_streams, cursors);
+    if (call.cache) {
+      tile_bytes_ = call.layout.tile().Words() * ptrdiff_t{sizeof(Word)};
+      PlanRoute(tiles, streams, cursors, work, [&](int tile) {
+        return call.cache + call.layout.TileOffset(task.sequence, task.kv_head,
+                                                   key_of(tile));
+      });
+    } else if (HasDenseRows(call)) {
+      // K and V count as tiles of their own.
+      const ptrdiff_t bytes = BytesPerValue(problem.kv_dtype);
+      tile_bytes_ =
+          bytes * kTileKeys * std::max(problem.head_dim, problem.v_dim);
+      PlanRoute(2 * tiles, streams, cursors, work, [&](int tile) {
+        return PlainRow(call, tile < tiles ? call.plain.k : call.plain.v, task,
+                        key_of(tile % tiles));
+      });
     }
     CloseRoute();
-    if (tiles == 0) return;
-    position_ = -tile_bytes_;
-    rate_ = (turns * tile_bytes_ << kRateBits) / std::max<int64_t>(work, 1);
   }
 
   // The bytes to move on by in a step that stands for this much work.
@@ -100,6 +98,27 @@ class Prefetcher {
  private:
   static constexpr ptrdiff_t kLine = 64;
   static constexpr int kRateBits = 24;
+
+  template <class StartOf>
+  HWY_INLINE void PlanRoute(int tiles, int streams, int cursors, int64_t work,
+                            const StartOf& start_of) {
+    if (tiles == 0) return;
+    while (streams > tiles) streams /= 2;
+    const int turns = DivCeil(tiles, streams);
+    full_stride_ = cursors / streams * kLine;
+    for (int turn = 0; turn < turns; ++turn) {
+      for (int stream = 0; stream < streams; ++stream) {
+        const void* start =
+            start_of(std::min(stream * turns + turn, tiles - 1));
+        for (ptrdiff_t line = 0; line < full_stride_; line += kLine) {
+          *idle_++ = static_cast<const char*>(start) + tile_bytes_ + line;
+        }
+      }
+      for (int i = cursors; i < kCursors; ++i, ++idle_) *idle_ = idle_[-1];
+    }
+    position_ = -tile_bytes_;
+    rate_ = (turns * tile_bytes_ << kRateBits) / std::max<int64_t>(work, 1);
+  }
 
   // Adds a last turn that aims at the route itself, which is in cache. An
   // invalid address would cost a page walk.

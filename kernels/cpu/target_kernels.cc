@@ -28,16 +28,17 @@ DTypeKernels KernelsOf(TaskKernel flash) {
 }
 
 TargetKernels Kernels() {
-  return {.name = hwy::TargetName(HWY_TARGET),
-          .default_vtile = 6,
-          // One stream is fastest on Zen 5, and a quarter slower on Zen 3.
-          .default_prefetch_streams = HWY_TARGET == HWY_AVX3_ZEN4 ? 1 : 4,
-          .by_dtype = {KernelsOf<DType::kF32, F32Format>(&FlashF32),
-                       KernelsOf<DType::kBF16, BF16Format>(
-                           &FlashHalf<BF16Format, hwy::bfloat16_t>),
-                       KernelsOf<DType::kF16, F16Format>(
-                           &FlashHalf<F16Format, hwy::float16_t>),
-                       KernelsOf<DType::kInt8, Int8Format>(&FlashInt8)}};
+  return {
+      .name = hwy::TargetName(HWY_TARGET),
+      .default_vtile = 6,
+      // One stream is fastest on Zen 5, and a quarter slower on Zen 3.
+      .default_prefetch_streams = HWY_TARGET == HWY_AVX3_ZEN4 ? 1 : 4,
+      .by_dtype = {KernelsOf<DType::kF32, F32Format>(&FlashF32),
+                   KernelsOf<DType::kBF16, BF16Format>(
+                       &FlashHalf<BF16Format, DType::kBF16, hwy::bfloat16_t>),
+                   KernelsOf<DType::kF16, F16Format>(
+                       &FlashHalf<F16Format, DType::kF16, hwy::float16_t>),
+                   KernelsOf<DType::kInt8, Int8Format>(&FlashInt8)}};
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ struct TileRows {
   StridedRows<T> v = {};
   int slot = 0;
   int count;
+  int ahead = 0;  // Rows after these, to prefetch meanwhile.
   HeadStatistics<const float> statistics = {};  // For int8.
 };
 

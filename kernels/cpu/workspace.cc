@@ -37,7 +37,7 @@ WorkspaceLayout::WorkspaceLayout(const Problem& problem,
                  needs.stages_blocks ? tiles * tile.Words() * tile.pack : 0);
   tile_offsets_ = Take<ptrdiff_t>(worker_bytes_, tiles);
   prefetch_route_ =
-      Take<const char*>(worker_bytes_, (tiles + 1) * kMaxPrefetchStreams);
+      Take<const char*>(worker_bytes_, (2 * tiles + 1) * kMaxPrefetchStreams);
 
   // Hardware prefetchers run on to the end of a page, and would pull a
   // neighbour's lines away from it.

@@ -155,5 +155,39 @@ TEST(CpuStage, CountsOnlyTheKeysThatAreRead) {
             8U);
 }
 
+TEST(CpuStage, TimesRingsAndPagesOnColdCachesToo) {
+  for (const char* cache : {"ring", "paged"}) {
+    EXPECT_EQ(CachesTimedOn(fmt::format(
+                  "heads=1,head_dim=32,kv_len=4k,window=512,cache={}", cache)),
+              8U);
+  }
+}
+
+TEST(CpuBackend, PassesTheChecksInEveryCacheAndDType) {
+  const auto backend = cpu::MakeBackend(/*threads=*/2);
+  for (const std::string_view cache : kCacheNames) {
+    const Workload workload = ParseWorkload(fmt::format(
+        "heads=4,kv_heads=2,head_dim=64,v_dim=72,q_len=1:70:3,kv_len=900:333:2,"
+        "window=100,sinks=1,cache={}",
+        cache));
+    EXPECT_EQ(NameOf(ParseWorkload(FormatWorkload(workload)).cache), cache);
+    const Inputs inputs(workload, /*seed=*/1, backend->HostThreads());
+    Checker checker(workload, inputs, /*seed=*/1, backend->HostThreads());
+    for (const DType dtype : backend->Offers().dtypes) {
+      const Problem problem = workload.ToProblem(dtype);
+      if (cache == "plain" && dtype == DType::kInt8) {
+        EXPECT_THROW(backend->RequireSweepable(problem), InputError);
+        continue;
+      }
+      const Space space(backend->Families(problem), {});
+      const auto stage = backend->Prepare(problem, inputs.tensors());
+      for (const size_t id : space.starts()) {
+        EXPECT_EQ(checker.Check(*stage->MakeTrial(space[id]), dtype).fault, "")
+            << cache << " " << InfoOf(dtype).name << " " << space[id].family;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace attune::tuner::test

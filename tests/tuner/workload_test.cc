@@ -83,7 +83,9 @@ TEST(Spec, NamesWhatIsWrong) {
       {"softcap=inf", "softcap must be"},
       {"softcap=-1", "softcap must be"},
       {"sinks=2", "sinks must be"},
-      {"cache=ring", "cache must be"},
+      {"cache=tree", "cache must be"},
+      {"cache=ring", "needs a window"},
+      {"cache=plain,page_size=16", "paged"},
       {"cache=contiguous,page_size=16", "paged"},
       {"name=a\x1b[2J", "control character"}};
   for (const auto& [field, cause] : bad) {
