@@ -17,6 +17,7 @@ dependencies:
   - nlohmann_json=3.12.0
   - gtest=1.17.0
   - gmock=1.17.0
+  - eigen=5.0.1
   - xtensor=0.27.1
   - cutlass=4.3.5
   - ruff=0.16.9

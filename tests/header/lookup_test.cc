@@ -51,6 +51,15 @@ TEST(Lookup, WindowAndCapArePartOfTheKey) {
   EXPECT_EQ(Lookup(shape, 4, "CPU A").config.block_n, 80);
 }
 
+TEST(Lookup, TheKindOfCacheIsPartOfTheKey) {
+  Shape shape = Llama(1, 4096);
+  EXPECT_EQ(Lookup(shape, 4, "CPU A").match, Match::kExact);
+  for (const CacheKind cache : {CacheKind::kRing, CacheKind::kPlain}) {
+    shape.cache = cache;
+    EXPECT_EQ(Lookup(shape, 4, "CPU A").match, Match::kNearest);
+  }
+}
+
 TEST(Lookup, AdaptsANeighboursConfig) {
   const Choice choice = Lookup(Llama(2, 5000), /*threads=*/8, "CPU A");
   ASSERT_EQ(choice.match, Match::kNearest);

@@ -1,6 +1,7 @@
 // .npy files, case folders, and the verdicts on them.
 
 #include "tuner/verify/verify.h"
+#include "tuner/dtypes.h"
 
 #include <cmath>
 #include <cstdint>
@@ -231,10 +232,10 @@ TEST(ExtraCases, PassInEachDType) {
     if (root.empty()) continue;
     for (const Path& path : FindCases(root)) {
       const Case expected = ReadCase(path);
-      for (const DType dtype : {DType::kF32, DType::kBF16}) {
+      for (const DType dtype : backend->Offers().dtypes) {
         EXPECT_EQ(Verify(expected, dtype, *backend).faults,
                   std::vector<std::string>())
-            << path;
+            << path << " " << InfoOf(dtype).name;
       }
     }
   }
