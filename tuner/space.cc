@@ -1,7 +1,8 @@
 #include "tuner/space.h"
 
 #include <algorithm>
-#include <ranges>
+#include <cmath>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -61,6 +62,34 @@ void MarkUsed(const std::string& name, const Value& used, Overrides& unused) {
   }
 }
 
+// The last axis varies fastest.
+std::vector<Point> EveryPoint(const std::vector<Axis>& axes) {
+  size_t count = 1;
+  for (const Axis& axis : axes) {
+    count *= axis.values.size();
+    if (count > kMaxPoints) {
+      throw InputError("--set gives more than {} combinations", kMaxPoints);
+    }
+  }
+  std::vector<Point> points(count, Point(axes.size()));
+  for (size_t i = 0; i < count; ++i) {
+    for (size_t axis = axes.size(), rest = i; axis-- > 0;) {
+      points[i][axis] = static_cast<int>(rest % axes[axis].values.size());
+      rest /= axes[axis].values.size();
+    }
+  }
+  return points;
+}
+
+// From 0 for equal values to 1 for unrelated ones.
+double Unlikeness(const Value& wanted, const Value& offered) {
+  const std::optional<double> a = AsNumber(wanted);
+  const std::optional<double> b = AsNumber(offered);
+  if (!a || !b) return wanted == offered ? 0 : 1;
+  const double gap = std::abs(*a - *b);
+  return gap / (gap + std::max(std::abs(*a), 1.0));
+}
+
 }  // namespace
 
 std::string ToString(const Value& value) {
@@ -73,6 +102,12 @@ std::string ToString(const Candidate& candidate) {
     text += fmt::format(" {}={}", axis, ToString(value));
   }
   return text;
+}
+
+std::optional<double> AsNumber(const Value& value) {
+  if (const int* number = std::get_if<int>(&value)) return *number;
+  const auto number = ParseNumber<double>(std::get<std::string>(value));
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 int SizeOf(const Settings& settings, std::string_view axis) {
@@ -122,17 +157,9 @@ Space::Space(const std::vector<FamilySpace>& families,
 }
 
 void Space::AddGrid(FamilySpace family, Overrides& unused) {
-  size_t points = 1;
-  for (const Axis& axis : family.axes) {
-    points *= axis.values.size();
-    if (points > kMaxPoints) {
-      throw InputError("--set gives more than {} combinations", kMaxPoints);
-    }
-  }
-  Grid grid{std::move(family), std::vector<std::optional<size_t>>(points)};
+  Grid grid{std::move(family), {}};
   const size_t first_id = members_.size();
-  std::map<std::vector<int>, size_t> id_by_signature;
-  for (size_t point = 0; point < points; ++point) {
+  for (const Point& point : EveryPoint(grid.family.axes)) {
     const Settings settings = grid.At(point);
     const auto signature = grid.family.signature(settings);
     if (!signature) continue;
@@ -141,8 +168,7 @@ void Space::AddGrid(FamilySpace family, Overrides& unused) {
       member.changes += value != grid.family.untuned.at(name);
       MarkUsed(name, value, unused);
     }
-    const auto [entry, is_new] = id_by_signature.emplace(*signature, size());
-    grid.ids[point] = entry->second;
+    const auto [entry, is_new] = grid.ids.emplace(*signature, size());
     if (is_new) members_.push_back(member);
     // Among equals, the one most like the default suits other shapes best.
     Member& kept = members_[entry->second];
@@ -156,13 +182,19 @@ void Space::AddGrid(FamilySpace family, Overrides& unused) {
   grids_.push_back(std::move(grid));
 }
 
-Settings Space::Grid::At(size_t point) const {
+Settings Space::Grid::At(const Point& point) const {
   Settings settings;
-  for (const Axis& axis : std::views::reverse(family.axes)) {
-    settings[axis.name] = axis.values[point % axis.values.size()];
-    point /= axis.values.size();
+  for (size_t i = 0; i < point.size(); ++i) {
+    settings[family.axes[i].name] = family.axes[i].values[point[i]];
   }
   return settings;
+}
+
+std::optional<size_t> Space::Grid::Find(const Settings& settings) const {
+  const auto signature = family.signature(settings);
+  const auto found = signature ? ids.find(*signature) : ids.end();
+  if (found == ids.end()) return {};
+  return found->second;
 }
 
 Candidate Space::operator[](size_t id) const {
@@ -176,25 +208,60 @@ bool Space::IsBaseline(size_t id) const {
 
 std::vector<std::vector<size_t>> Space::Lines(size_t id) const {
   const Grid& grid = grids_[members_[id].grid];
-  const size_t point = members_[id].point;
-  std::vector<std::vector<size_t>> lines;
-  size_t stride = grid.ids.size();
-  for (const Axis& axis : grid.family.axes) {
-    const size_t count = axis.values.size();
-    stride /= count;
-    const size_t place = point / stride % count;
-    std::vector<size_t>& line = lines.emplace_back();
-    const auto add = [&](std::optional<size_t> other) {
-      if (other && other != id && std::ranges::count(line, *other) == 0) {
-        line.push_back(*other);
+  const Point& point = members_[id].point;
+  std::vector<std::vector<size_t>> lines(point.size());
+  for (size_t i = 0; i < point.size(); ++i) {
+    const Axis& axis = grid.family.axes[i];
+    const int count = static_cast<int>(axis.values.size());
+    Settings settings = grid.At(point);
+    std::set<size_t> seen = {id};
+    for (int step = 1; step < count; ++step) {
+      for (const int place : {point[i] + step, point[i] - step}) {
+        if (place < 0 || place >= count) continue;
+        settings[axis.name] = axis.values[place];
+        const std::optional<size_t> other = grid.Find(settings);
+        if (other && seen.insert(*other).second) lines[i].push_back(*other);
       }
-    };
-    for (size_t step = 1; step < count; ++step) {
-      if (place + step < count) add(grid.ids[point + step * stride]);
-      if (step <= place) add(grid.ids[point - step * stride]);
     }
   }
   return lines;
+}
+
+std::optional<size_t> Space::Nearest(const Candidate& candidate) const {
+  const auto grid = std::ranges::find_if(grids_, [&](const Grid& grid) {
+    return grid.family.family == candidate.family;
+  });
+  if (grid == grids_.end()) return {};
+  Settings wanted;
+  Settings rounded;
+  std::vector<std::vector<double>> unlikeness;  // By axis and value.
+  for (const Axis& axis : grid->family.axes) {
+    const Value& untuned = grid->family.untuned.at(axis.name);
+    const auto given = candidate.config.find(axis.name);
+    const Value& value =
+        given == candidate.config.end() ? untuned : given->second;
+    std::vector<double>& row = unlikeness.emplace_back();
+    for (const Value& offered : axis.values) {
+      constexpr double kTieBreak = 1e-9;  // In favour of the default.
+      row.push_back(Unlikeness(value, offered) +
+                    kTieBreak * Unlikeness(untuned, offered));
+    }
+    wanted[axis.name] = value;
+    rounded[axis.name] =
+        axis.values[std::ranges::min_element(row) - row.begin()];
+  }
+  if (const auto same = grid->Find(wanted)) return same;
+  if (const auto close = grid->Find(rounded)) return close;
+
+  std::pair nearest(std::numeric_limits<double>::infinity(), size_t{0});
+  for (const auto& [signature, id] : grid->ids) {
+    double sum = 0;
+    for (size_t i = 0; i < unlikeness.size(); ++i) {
+      sum += unlikeness[i][members_[id].point[i]];
+    }
+    nearest = std::min(nearest, {sum, id});
+  }
+  return nearest.second;
 }
 
 }  // namespace attune::tuner

@@ -27,6 +27,9 @@ std::string ToString(const Value& value);
 // Such as "flash block_m=96 vtile=6".
 std::string ToString(const Candidate& candidate);
 
+// Also for text that spells a number, such as "0.5".
+std::optional<double> AsNumber(const Value& value);
+
 // Zero for a value that is absent or no number.
 int SizeOf(const Settings& settings, std::string_view axis);
 
@@ -41,6 +44,9 @@ struct Axis {
   std::vector<Value> never_fastest = {};  // Verified, but not swept.
 };
 
+// For each of a family's axes, an index into its values.
+using Point = std::vector<int>;
+
 // One family's choices for one problem.
 struct FamilySpace {
   std::string family;
@@ -49,7 +55,8 @@ struct FamilySpace {
   std::vector<Axis> axes;    // Those that matter most come first.
   Settings untuned;
   // The validity rule: nothing for settings that cannot run. Settings that do
-  // the same work give the same numbers, and only one of them is tried.
+  // the same work give the same numbers, and only one of them is tried. A Space
+  // keeps a copy, so what this refers to must outlive the Space.
   std::function<std::optional<std::vector<int>>(const Settings&)> signature;
 };
 
@@ -80,17 +87,23 @@ class Space {
   // nearest first.
   std::vector<std::vector<size_t>> Lines(size_t id) const;
 
+  // The member of the candidate's family that does the same work, or else the
+  // one most like it. Axes that it lacks take their default. Nothing if the
+  // family is not in the space.
+  std::optional<size_t> Nearest(const Candidate& candidate) const;
+
  private:
-  // Every combination of one family's values. The last axis varies fastest.
+  // One family's candidates.
   struct Grid {
-    Settings At(size_t point) const;
+    Settings At(const Point& point) const;
+    std::optional<size_t> Find(const Settings& settings) const;
 
     FamilySpace family;
-    std::vector<std::optional<size_t>> ids;  // By point.
+    std::map<std::vector<int>, size_t> ids;  // By signature.
   };
   struct Member {
     size_t grid;
-    size_t point;
+    Point point;
     size_t changes;  // Axes that are off their default.
   };
 

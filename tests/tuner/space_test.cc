@@ -92,6 +92,39 @@ TEST(Space, LinesChangeOneAxis) {
   EXPECT_EQ(lines, expected);
 }
 
+std::string NearestName(const Space& space, const Candidate& candidate) {
+  const std::optional<size_t> id = space.Nearest(candidate);
+  return id ? ToString(space[*id]) : "nothing";
+}
+
+TEST(Nearest, OfAMemberIsItself) {
+  const Space space = SpaceWith({});
+  for (size_t id = 0; id < space.size(); ++id) {
+    EXPECT_EQ(space.Nearest(space[id]), id);
+  }
+}
+
+TEST(Nearest, PrefersTheSameWorkToACloserNumber) {
+  EXPECT_EQ(NearestName(SpaceWith({"rows=3,8"}), {"tiled", {{"rows", 4}}}),
+            "tiled rows=8 shape=Thin");
+}
+
+TEST(Nearest, IsAValidMemberWhateverTheSettings) {
+  const std::vector<std::pair<Settings, const char*>> cases = {
+      {{{"rows", 0}, {"shape", "Wide"}}, "tiled rows=1 shape=Wide"},
+      {{{"rows", 100}, {"shape", "Thin"}}, "tiled rows=4 shape=Thin"},
+      {{{"rows", 4}, {"shape", "Wide"}}, "tiled rows=2 shape=Wide"},
+      {{{"rows", "many"}, {"shape", "Round"}}, "tiled rows=2 shape=Thin"},
+      {{{"shape", "Wide"}, {"columns", 3}}, "tiled rows=2 shape=Wide"}};
+  for (const auto& [config, name] : cases) {
+    EXPECT_EQ(NearestName(SpaceWith({}), {"tiled", config}), name);
+  }
+}
+
+TEST(Nearest, IsNothingForAnAbsentFamily) {
+  EXPECT_EQ(NearestName(SpaceWith({"rows=1"}), {"plain", {}}), "nothing");
+}
+
 TEST(Set, ReplacesAnAxisAndDropsFamiliesWithoutIt) {
   const Names expected = {"tiled rows=1 shape=Wide", "tiled rows=3 shape=Wide"};
   EXPECT_EQ(NamesOf(SpaceWith({"rows=1,3", "shape=Wide"})), expected);
