@@ -1,6 +1,7 @@
 set(CLI11_BUILD_TESTS OFF)
 set(CLI11_BUILD_EXAMPLES OFF)
 attune_dependency(CLI11 CLIUtils/CLI11 v2.6.2 2.4)
+attune_dependency(Eigen3 eigen-mirror/eigen 5.0.1)
 attune_dependency(fmt fmtlib/fmt 12.2.0)
 attune_dependency(nlohmann_json nlohmann/json v3.12.0 3.12)
 attune_dependency(xtl xtensor-stack/xtl 0.8.2)
@@ -53,6 +54,10 @@ add_library(attune_tuner
   cpu/placement.cc
   cpu/stage.cc
   cpu/three_pass_family.cc
+  model/family_search.cc
+  model/features.cc
+  model/gaussian_process.cc
+  model/searcher.cc
   verify/case.cc
   verify/npy.cc
   verify/verify.cc)
@@ -60,7 +65,7 @@ add_dependencies(attune_tuner attune_build_info)
 target_include_directories(attune_tuner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(attune_tuner
   PUBLIC attune_options attune::kernels fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE attune_highway xtensor)
+  PRIVATE attune_highway Eigen3::Eigen xtensor)
 
 add_subdirectory(cuda)
 

@@ -7,6 +7,7 @@
 
 #include "fmt/ranges.h"
 #include "tuner/errors.h"
+#include "tuner/model/searcher.h"
 
 namespace attune::tuner {
 namespace {
@@ -72,6 +73,7 @@ std::unique_ptr<Searcher> MakeSearcher(std::string_view strategy,
     throw InputError("unknown strategy {:?}; the strategies are {}", strategy,
                      fmt::join(kStrategies, ", "));
   }
+  if (strategy == "model") return MakeModelSearcher(space, seed);
   if (strategy == "descent") return std::make_unique<Descent>(space);
   auto searcher = std::make_unique<InOrder>(space.size());
   if (strategy == "random") searcher->Shuffle(seed);

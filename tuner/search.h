@@ -15,8 +15,8 @@
 
 namespace attune::tuner {
 
-inline constexpr std::array<std::string_view, 3> kStrategies = {
-    "descent", "exhaustive", "random"};
+inline constexpr std::array<std::string_view, 4> kStrategies = {
+    "model", "descent", "exhaustive", "random"};
 
 // By candidate: its time relative to the others, or infinity if it failed.
 using Costs = std::map<size_t, double>;

@@ -45,6 +45,7 @@ bool Override(const Overrides& overrides, FamilySpace& family) {
     }
     const auto axis = std::ranges::find(family.axes, name, &Axis::name);
     if (axis == family.axes.end()) return false;
+    family.points.clear();  // They index the old values.
     const std::vector<Value> usual = std::exchange(axis->values, values);
     for (Value& value : axis->values) {
       for (const Value& spelling : usual) {
@@ -157,9 +158,12 @@ Space::Space(const std::vector<FamilySpace>& families,
 }
 
 void Space::AddGrid(FamilySpace family, Overrides& unused) {
+  const std::vector<Point> points = family.points.empty()
+                                        ? EveryPoint(family.axes)
+                                        : std::exchange(family.points, {});
   Grid grid{std::move(family), {}};
   const size_t first_id = members_.size();
-  for (const Point& point : EveryPoint(grid.family.axes)) {
+  for (const Point& point : points) {
     const Settings settings = grid.At(point);
     const auto signature = grid.family.signature(settings);
     if (!signature) continue;

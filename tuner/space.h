@@ -58,6 +58,8 @@ struct FamilySpace {
   // the same work give the same numbers, and only one of them is tried. A Space
   // keeps a copy, so what this refers to must outlive the Space.
   std::function<std::optional<std::vector<int>>(const Settings&)> signature;
+  // The only combinations to consider, where the full grid would be too large.
+  std::vector<Point> points = {};
 };
 
 // From --set: the values to use for an axis, or for "family".
@@ -77,6 +79,13 @@ class Space {
   size_t size() const { return members_.size(); }
   Candidate operator[](size_t id) const;
   bool IsBaseline(size_t id) const;
+
+  // Families are numbered as in `starts`.
+  const std::vector<Axis>& AxesOf(size_t family) const {
+    return grids_[family].family.axes;
+  }
+  size_t FamilyOf(size_t id) const { return members_[id].grid; }
+  const Point& PointOf(size_t id) const { return members_[id].point; }
 
   // What runs with no tuning. Overrides may put it outside the space.
   const Candidate& untuned() const { return untuned_; }

@@ -5,6 +5,7 @@ add_executable(tuner_tests
   case_folder.cc
   cli_test.cc
   cpu_test.cc
+  model_search_test.cc
   property_test.cc
   results_test.cc
   scripted_backend.cc
