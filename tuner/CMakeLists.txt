@@ -58,6 +58,8 @@ add_library(attune_tuner
   model/features.cc
   model/gaussian_process.cc
   model/searcher.cc
+  replay/replay.cc
+  replay/t4.cc
   verify/case.cc
   verify/npy.cc
   verify/verify.cc)
@@ -79,6 +81,7 @@ add_executable(attune
   cli/list_command.cc
   cli/main.cc
   cli/progress_bar.cc
+  cli/replay_command.cc
   cli/sweep_command.cc
   cli/table.cc
   cli/verify_command.cc

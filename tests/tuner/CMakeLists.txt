@@ -7,6 +7,7 @@ add_executable(tuner_tests
   cpu_test.cc
   model_search_test.cc
   property_test.cc
+  replay_test.cc
   results_test.cc
   scripted_backend.cc
   space_test.cc

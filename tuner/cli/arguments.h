@@ -25,6 +25,8 @@ struct Arguments {
   std::string strategy = std::string(kStrategies.front());
   std::optional<double> budget;
   uint64_t seed = 1;
+  int evaluations = 100;
+  int runs = 30;
   int threads = 0;
   int device = 0;
   bool dry_run = false;

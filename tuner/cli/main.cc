@@ -19,6 +19,22 @@ void AddSetFlag(CLI::App& command, Arguments& arguments) {
       ->allow_extra_args(false);
 }
 
+void AddStrategyFlag(CLI::App& command, Arguments& arguments) {
+  command.add_option("--strategy", arguments.strategy, "Default: the first")
+      ->check(CLI::IsMember(
+          std::vector<std::string>(kStrategies.begin(), kStrategies.end())));
+}
+
+void AddReplayFlags(CLI::App& replay, Arguments& arguments) {
+  replay.add_option("SPACE", arguments.paths, "A T4 results file")->required();
+  replay.add_option("--evaluations", arguments.evaluations, "In each run")
+      ->capture_default_str();
+  replay.add_option("--runs", arguments.runs, "Searches to average over")
+      ->capture_default_str();
+  AddStrategyFlag(replay, arguments);
+  replay.add_option("--seed", arguments.seed, "For the search");
+}
+
 void AddSweepFlags(CLI::App& sweep, Arguments& arguments) {
   AddWorkloadFlags(sweep, arguments.selection);
   AddBackendFlags(sweep, arguments);
@@ -27,9 +43,7 @@ void AddSweepFlags(CLI::App& sweep, Arguments& arguments) {
       .add_option("--budget", arguments.budget, "The whole command's wall time")
       ->type_name("SECONDS");
   AddSetFlag(sweep, arguments);
-  sweep.add_option("--strategy", arguments.strategy, "Default: the first")
-      ->check(CLI::IsMember(
-          std::vector<std::string>(kStrategies.begin(), kStrategies.end())));
+  AddStrategyFlag(sweep, arguments);
   sweep.add_option("--seed", arguments.seed, "For the inputs and the search");
   sweep.add_flag("--fresh", "Reuse no earlier trial, as is always the case");
   CLI::Option* dry_run =
@@ -86,6 +100,9 @@ int Main(int argc, char** argv) {
   AddBackendFlags(verify, arguments);
   AddDTypeFlag(verify, arguments, "Default: f32, or on a GPU bf16");
   AddSetFlag(verify, arguments);
+  AddReplayFlags(
+      add("replay", ReplayCommand, "Run the search on a recorded space"),
+      arguments);
 
   try {
     app.parse(argc, argv);
@@ -93,7 +110,8 @@ int Main(int argc, char** argv) {
     return app.exit(request);
   }
   if (app.get_subcommands().empty()) {
-    throw InputError("name a command: info, list, sweep, export or verify");
+    throw InputError(
+        "name a command: info, list, sweep, export, verify or replay");
   }
   const int status = commands.at(app.get_subcommands().front())(arguments);
   if (std::fflush(stdout) != 0) {
