@@ -13,3 +13,14 @@ set(ATTUNE_PEERS_PREFIX "" CACHE PATH
 if(ATTUNE_PEERS_PREFIX)
   add_subdirectory(peers)
 endif()
+
+# For tuner/quality.py.
+add_executable(attune_head_to_head EXCLUDE_FROM_ALL tuner/head_to_head.cc)
+target_link_libraries(attune_head_to_head PRIVATE attune_tuner)
+if(ATTUNE_BUILD_TESTS)
+  set(ATTUNE_BENCH_HEADER ${PROJECT_BINARY_DIR}/tests/header/swept/tuned.h
+    CACHE FILEPATH "The header that attune_lookup is built on")
+  add_executable(attune_lookup EXCLUDE_FROM_ALL tuner/lookup.cc)
+  target_compile_definitions(attune_lookup PRIVATE TUNED_HEADER="${ATTUNE_BENCH_HEADER}")
+  target_link_libraries(attune_lookup PRIVATE attune_tuner benchmark::benchmark)
+endif()

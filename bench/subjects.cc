@@ -45,8 +45,7 @@ std::vector<Subject> LatestWinners(const std::vector<Path>& files,
       }
     }
   }
-  std::ranges::stable_sort(runs, {},
-                           [](const RunResults& r) { return r.run.started; });
+  SortByAge(runs);
   std::vector<Subject> subjects;
   for (const RunResults& results : runs) {
     for (const tuner::Winner& winner : results.winners) {

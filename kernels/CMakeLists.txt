@@ -16,7 +16,8 @@ add_library(attune_kernels
   oracle/attention.cc)
 add_library(attune::kernels ALIAS attune_kernels)
 target_compile_features(attune_kernels PUBLIC cxx_std_20)
-target_include_directories(attune_kernels PUBLIC include)
+target_include_directories(attune_kernels PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set_target_properties(attune_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(attune_kernels PRIVATE attune_options attune_highway)
 # Scratch and cache words are read as f32, bf16 and integers in turn.
@@ -26,4 +27,5 @@ target_compile_options(attune_kernels PRIVATE -fno-strict-aliasing)
 add_library(attune_cuda INTERFACE)
 add_library(attune::cuda ALIAS attune_cuda)
 target_compile_features(attune_cuda INTERFACE cxx_std_20)
-target_include_directories(attune_cuda INTERFACE include)
+target_include_directories(attune_cuda INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

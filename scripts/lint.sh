@@ -5,7 +5,7 @@ git ls-files -z --cached --others --exclude-standard '*.h' '*.cc' '*.cu' '*.cuh'
   xargs -0 clang-format --dry-run --Werror
 ruff format --check bench
 ruff check bench
-mypy bench/peers
+mypy bench
 
 # Some sources include an exported header.
 build "$root/build" test_headers

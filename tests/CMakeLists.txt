@@ -7,5 +7,15 @@ if(ATTUNE_BUILD_TUNER)
   add_subdirectory(tuner)
   if(ATTUNE_CUDA AND TARGET CUDA::nvrtc)
     add_subdirectory(cuda)
+    set(with_cuda cuda)
   endif()
+  if(ATTUNE_INSTALLS_LIBRARIES)
+    add_test(NAME install_test
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${with_cuda})
+    set_tests_properties(install_test PROPERTIES
+      ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
+  endif()
+  # So that the linter sees it.
+  add_library(own_kernel OBJECT ${PROJECT_SOURCE_DIR}/examples/own_kernel/cpu_kernel.cc)
+  target_link_libraries(own_kernel PRIVATE attune_options attune::tuner)
 endif()

@@ -27,21 +27,32 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tuned.h.in)
 add_library(attune_tuner
   ${build_info}
   checker.cc
+  choice.cc
   files.cc
   header.cc
+  history.cc
   inputs.cc
   json.cc
   measure.cc
+  own_tensors.cc
   presets.cc
   race.cc
+  recommend.cc
   results.cc
+  results_writer.cc
+  roster.cc
   row_checks.cc
+  sampler.cc
+  schedule.cc
   search.cc
   selection.cc
   space.cc
+  statistics.cc
+  supervisor.cc
   sweep.cc
   text.cc
   tune.cc
+  watched_stage.cc
   workload.cc
   workload_spec.cc
   cpu/backend.cc
@@ -52,6 +63,7 @@ add_library(attune_tuner
   cpu/library_kernel.cc
   cpu/limits.cc
   cpu/placement.cc
+  cpu/reference_loop.cc
   cpu/stage.cc
   cpu/three_pass_family.cc
   model/family_search.cc
@@ -66,15 +78,20 @@ add_library(attune_tuner
 add_dependencies(attune_tuner attune_build_info)
 target_include_directories(attune_tuner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(attune_tuner
-  PUBLIC attune_options attune::kernels fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE attune_highway Eigen3::Eigen xtensor)
+  PUBLIC attune_options attune::kernels fmt::fmt
+    $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  PRIVATE attune_highway $<BUILD_INTERFACE:Eigen3::Eigen>
+    $<BUILD_INTERFACE:xtensor>)
 
 add_subdirectory(cuda)
 
 add_library(attune_arguments cli/arguments.cc)
-target_link_libraries(attune_arguments PUBLIC attune_tuner CLI11::CLI11)
+target_include_directories(attune_arguments PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(attune_arguments
+  PUBLIC attune_tuner $<BUILD_INTERFACE:CLI11::CLI11>)
 
-add_executable(attune
+add_library(attune_program
   cli/dry_run.cc
   cli/export_command.cc
   cli/info_command.cc
@@ -83,7 +100,15 @@ add_executable(attune
   cli/progress_bar.cc
   cli/replay_command.cc
   cli/sweep_command.cc
+  cli/sweep_summary.cc
   cli/table.cc
   cli/verify_command.cc
   cli/winner_table.cc)
-target_link_libraries(attune PRIVATE attune_arguments)
+add_library(attune::tuner ALIAS attune_program)
+target_include_directories(attune_program PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(attune_program PUBLIC attune::kernels PRIVATE attune_arguments)
+
+add_executable(attune cli/attune.cc)
+target_link_libraries(attune PRIVATE attune_options attune::tuner)

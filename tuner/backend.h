@@ -89,12 +89,26 @@ class Stage {
  public:
   virtual ~Stage() = default;
 
+  virtual bool CompilesAhead() const { return false; }
   // Names the trials that may be wanted next, the likeliest first, so that they
   // can be compiled side by side.
   virtual void Anticipate(std::span<const Candidate> /*candidates*/) {}
 
   // The trial must not outlive the stage. May throw a KernelError.
   virtual std::unique_ptr<Trial> MakeTrial(const Candidate& candidate) = 0;
+
+  // Does now what the first timed call would, so that no candidate is blamed
+  // for it.
+  virtual void GetReadyToTime() {}
+
+  // All the time that its trials have spent in kernels, if it is known.
+  virtual double KernelSeconds() const { return 0; }
+};
+
+// What else went on while some work ran.
+struct Disturbance {
+  double reference_seconds = 0;  // Of a fixed loop, straight afterwards.
+  double lost_seconds = 0;       // By the worker that other programs hit worst.
 };
 
 class Backend {
@@ -127,6 +141,10 @@ class Backend {
   // Fresh samples of the hardware's limits, per second.
   virtual double MeasurePeakFlops(DType dtype) = 0;
   virtual double MeasureReadBytes() = 0;
+  virtual Disturbance Observe(const std::function<void()>& work) {
+    work();
+    return {};
+  }
   // Such as the clocks at this moment.
   virtual Readings ReadConditions() const { return {}; }
 };

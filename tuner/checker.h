@@ -18,6 +18,7 @@ struct Verdict {
   double error = 0;   // Over the checked rows that have random queries.
   std::string fault;  // Why the candidate is wrong, or was left out.
   bool pruned = false;
+  bool fatal = false;  // It took the worker process down.
 };
 
 // Holds candidates against the oracle. Each oracle row is computed once, and

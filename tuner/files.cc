@@ -4,9 +4,11 @@
 
 #include <cerrno>
 #include <cstring>
+#include <sstream>
 #include <system_error>
 
 #include "tuner/errors.h"
+#include "tuner/text.h"
 
 namespace attune::tuner {
 namespace {
@@ -38,6 +40,12 @@ std::string ReadText(const Path& path) {
     if (c == '\0') throw InputError("{} is not UTF-8 text", path.string());
   }
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::string HashOfFile(const Path& path) {
+  std::ostringstream bytes;
+  bytes << OpenForReading(path).rdbuf();
+  return HashOf(bytes.view());
 }
 
 void RequireWritable(const Path& path) {

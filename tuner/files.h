@@ -17,6 +17,8 @@ std::ifstream OpenForReading(const Path& path);
 // A file that people type, of at most 16 MiB, without its byte-order mark.
 std::string ReadText(const Path& path);
 
+std::string HashOfFile(const Path& path);
+
 // Creates the folders above `path`, and throws unless it can be written.
 void RequireWritable(const Path& path);
 

@@ -3,8 +3,10 @@
 #ifndef ATTUNE_TUNER_HEADER_H_
 #define ATTUNE_TUNER_HEADER_H_
 
-#include <span>
+#include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "tuner/files.h"
 #include "tuner/results.h"
@@ -13,12 +15,17 @@ namespace attune::tuner {
 
 // Of winners with the same look-up key, the latest is kept. The same results
 // give the same bytes.
-std::string RenderHeader(std::span<const RunResults> runs);
+std::string RenderHeader(std::vector<RunResults> runs, std::optional<double> max_error = {});
 
-// Throws unless `path` can be written, and is new, empty or a generated header.
+// Throws unless the file is absent, empty, or a header that Attune generated.
 void RequireReplaceableHeader(const Path& path);
 
-void WriteHeader(std::span<const RunResults> runs, const Path& path);
+void WriteHeader(std::vector<RunResults> runs, std::optional<double> max_error, const Path& path);
+
+// How the sweeps behind a header differ from this build in their kernel sources
+// or compiler. gpu_compiler() is called only if one of them was on a GPU.
+std::vector<std::string> WhyStale(const Path& header, const BuildInfo& build,
+                                  const std::function<std::string()>& gpu_compiler);
 
 }  // namespace attune::tuner
 

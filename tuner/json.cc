@@ -27,16 +27,27 @@ Json ToJson(const Candidate& candidate) {
   return {{"family", candidate.family}, {"config", config}};
 }
 
+Json ToJson(const Job& job) {
+  Json json = {{"name", job.workload.name},
+               {"workload", FormatWorkload(job.workload)},
+               {"kv_dtype", InfoOf(job.dtype).name}};
+  if (!job.workload.data.empty()) json["data"] = job.workload.data;
+  return json;
+}
+
 Json ToJson(const Winner& winner, const Machine& machine) {
   const auto or_null = [](std::optional<double> value) {
     return value ? Json(Rounded(*value)) : Json();
   };
-  Json json = {{"name", winner.job.workload.name},
-               {"workload", FormatWorkload(winner.job.workload)},
-               {"backend", machine.backend},
-               {"kv_dtype", InfoOf(winner.job.dtype).name}};
+  Json ties = Json::array();
+  for (const Candidate& tie : winner.ties) ties.push_back(ToJson(tie));
+  const auto [low, high, confidence] = winner.interval_ms;
+  Json json = ToJson(winner.job);
+  json["backend"] = machine.backend;
   json.update(ToJson(winner.candidate));
   json.update({{"time_ms", Rounded(winner.time_ms)},
+{"interval_ms", {Rounded(low), Rounded(high)}},
+{"confidence", Rounded(confidence)},
                {"default_time_ms", or_null(winner.default_time_ms)},
                {"gain_over_baseline", or_null(winner.gain_over_baseline)},
                {"error", Rounded(winner.error)},
@@ -44,7 +55,13 @@ Json ToJson(const Winner& winner, const Machine& machine) {
                {"candidates", winner.candidates},
                {"rejected", winner.rejected},
                {"pruned", winner.pruned},
-               {"space_size", winner.space_size}});
+               {"space_size", winner.space_size},
+{"reused", winner.reused},
+{"repeated_samples", winner.repeated_samples},
+{"disturbed_samples", winner.disturbed_samples},
+{"kernel_seconds", Rounded(winner.kernel_seconds)},
+{"ties", ties}});
+  if (!winner.reused_from.empty()) json["reused_from"] = winner.reused_from;
   return json;
 }
 

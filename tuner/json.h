@@ -28,6 +28,8 @@ double Rounded(double value);
 Json ToJson(const Value& value);
 // Family and config.
 Json ToJson(const Candidate& candidate);
+// Name, workload and dtype.
+Json ToJson(const Job& job);
 // Without the samples.
 Json ToJson(const Winner& winner, const Machine& machine);
 

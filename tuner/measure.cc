@@ -28,17 +28,6 @@ double SampleCost(double call_seconds) {
   return 2 * call_seconds + kMinSampleSeconds;
 }
 
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values.at((values.size() - 1) / 2) + values[values.size() / 2]) / 2;
-}
-
-double MedianRatio(std::span<const double> a, std::span<const double> b) {
-  std::vector<double> ratios(std::min(a.size(), b.size()));
-  for (size_t i = 0; i < ratios.size(); ++i) ratios[i] = a[i] / b[i];
-  return Median(ratios);
-}
-
 double Limits::Floor(const Work& work) const {
   return std::max(work.flops / peak_flops, work.kv_bytes / read_bytes);
 }

@@ -3,10 +3,8 @@
 #ifndef ATTUNE_TUNER_MEASURE_H_
 #define ATTUNE_TUNER_MEASURE_H_
 
-#include <span>
-#include <vector>
-
 #include "tuner/backend.h"
+#include "tuner/statistics.h"
 
 namespace attune::tuner {
 
@@ -15,11 +13,6 @@ double Sample(Trial& trial);
 
 // About what Sample takes, for a call of this length.
 double SampleCost(double call_seconds);
-
-double Median(std::vector<double> values);
-
-// The median of a[i] / b[i], over the rounds that both have.
-double MedianRatio(std::span<const double> a, std::span<const double> b);
 
 struct Limits {
   // The shortest time in which any kernel could do the work.

@@ -13,6 +13,7 @@
 #include "tuner/build_info.h"
 #include "tuner/checker.h"
 #include "tuner/dtypes.h"
+#include "tuner/statistics.h"
 
 namespace attune::tuner {
 
@@ -24,6 +25,7 @@ struct RunRecord {
   std::string method;
   std::string strategy;
   uint64_t seed = 0;
+  std::string request;  // A hash of all that the command asked for.
 };
 
 // One workload in one dtype.
@@ -45,6 +47,8 @@ struct TrialRecord {
   Verdict verdict;
   int heat = 0;
   std::vector<double> seconds;
+  // Its time if the machine had kept the pace of the job's first heat.
+  double cost = 0;
 };
 
 struct Winner {
@@ -60,10 +64,18 @@ struct Winner {
   int rejected = 0;
   int pruned = 0;
   int space_size = 0;
+  Interval interval_ms;         // For time_ms.
+  std::vector<Candidate> ties;  // Others that could not be told from it.
+  int reused = 0;               // Candidates that an earlier sweep had tried.
+  std::string reused_from;      // The run that found it, if another did.
+  int repeated_samples = 0;
+  int disturbed_samples = 0;    // Those that had to be kept.
+  double kernel_seconds = 0;
   // By round, all taken after the winner was chosen.
   std::vector<double> samples_ms;
   std::vector<double> default_samples_ms;
-  std::vector<double> floor_samples_ms;
+  std::vector<double> floor_samples_ms;  // May end early.
+  std::vector<double> reference_samples_ms;
   std::map<std::string, std::vector<int64_t>> conditions;
 };
 

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
-#include <cstring>
-#include <utility>
+#include <limits>
+#include <tuple>
 
 #include "tuner/dtypes.h"
 #include "tuner/errors.h"
@@ -15,19 +14,6 @@ namespace attune::tuner {
 namespace {
 
 constexpr std::string_view kRecordStart = R"({"type":")";
-
-std::string Line(std::string_view type, const RunRecord& run,
-                 const Json& rest) {
-  Json record = {{"type", type}, {"run", run.id}};
-  record.update(rest);
-  return Dump(record) + '\n';
-}
-
-Json Samples(const std::vector<double>& samples, double factor = 1) {
-  Json json = Json::array();
-  for (const double sample : samples) json.push_back(Rounded(sample * factor));
-  return json;
-}
 
 RunRecord ParseRun(const Json& record) {
   const int format = record.at("format");
@@ -41,7 +27,8 @@ RunRecord ParseRun(const Json& record) {
           .build = record.at("build"),
           .method = record.at("method"),
           .strategy = record.at("strategy"),
-          .seed = record.at("seed")};
+          .seed = record.at("seed"),
+.request = record.value("request", "")};
 }
 
 Value ParseValue(std::string_view axis, const Json& json) {
@@ -52,33 +39,78 @@ Value ParseValue(std::string_view axis, const Json& json) {
                    Dump(json));
 }
 
-Winner ParseWinner(const Json& record) {
-  const auto optional = [&](const char* key) -> std::optional<double> {
-    if (record.at(key).is_null()) return {};
-    return record.at(key).get<double>();
-  };
-  Winner winner;
-  winner.job = {ParseWorkload(record.at("workload").get<std::string>()),
-                ParseDType(record.at("kv_dtype").get<std::string>())};
-  winner.job.workload.name = record.at("name");
-  winner.candidate.family = record.at("family");
+Candidate CandidateOf(const Json& record) {
+  Candidate candidate{record.at("family"), {}};
   for (const auto& [axis, value] : record.at("config").items()) {
-    winner.candidate.config[axis] = ParseValue(axis, value);
+    candidate.config[axis] = ParseValue(axis, value);
   }
-  winner.error = record.at("error");
+  return candidate;
+}
+
+Job ParseJob(const Json& record) {
+  Job job{ParseWorkload(record.at("workload").get<std::string>()),
+          ParseDType(record.at("kv_dtype").get<std::string>())};
+  job.workload.name = record.at("name");
+  job.workload.data = record.value("data", "");
+  return job;
+}
+
+std::optional<double> NumberOrNull(const Json& json) {
+  if (json.is_null()) return {};
+  return json.get<double>();
+}
+
+double ParseError(const Json& record) {
+  return NumberOrNull(record.at("error")).value_or(std::numeric_limits<double>::infinity());
+}
+
+TrialRecord ParseTrial(const Json& record) {
+  TrialRecord trial{.candidate = CandidateOf(record),
+                    .verdict = {.error = ParseError(record),
+                                .fault = record.value("fault", ""),
+                                .pruned = record.at("outcome") == "pruned",
+                                .fatal = record.value("fatal", false)},
+                    .heat = record.at("heat"),
+                    .seconds = record.at("samples_ms"),
+                    .cost = record.value("cost_ms", 0.0) / 1000};
+  for (double& sample : trial.seconds) sample /= 1000;
+  return trial;
+}
+
+Winner ParseWinner(const Json& record) {
+  const auto samples = [&](const char* key) { return record.value(key, std::vector<double>()); };
+  Winner winner;
+  winner.job = ParseJob(record);
+  winner.candidate = CandidateOf(record);
+  winner.error = ParseError(record);
   winner.time_ms = record.at("time_ms");
-  winner.default_time_ms = optional("default_time_ms");
+  winner.default_time_ms = NumberOrNull(record.at("default_time_ms"));
   winner.limit_fraction = record.at("limit_fraction");
-  winner.gain_over_baseline = optional("gain_over_baseline");
+  winner.gain_over_baseline = NumberOrNull(record.at("gain_over_baseline"));
   winner.candidates = record.at("candidates");
   winner.rejected = record.at("rejected");
   winner.pruned = record.value("pruned", 0);
   winner.space_size = record.at("space_size");
+  for (const Json& tie : record.value("ties", Json::array())) {
+    winner.ties.push_back(CandidateOf(tie));
+  }
+  winner.reused = record.value("reused", 0);
+  winner.reused_from = record.value("reused_from", "");
+  winner.repeated_samples = record.value("repeated_samples", 0);
+  winner.disturbed_samples = record.value("disturbed_samples", 0);
+  winner.kernel_seconds = record.value("kernel_seconds", 0.0);
+  winner.samples_ms = samples("samples_ms");
+  winner.default_samples_ms = samples("default_samples_ms");
+  winner.floor_samples_ms = samples("floor_samples_ms");
+  winner.reference_samples_ms = samples("reference_samples_ms");
+  winner.conditions = record.value("conditions", winner.conditions);
+  if (!winner.samples_ms.empty()) winner.interval_ms = MedianInterval(winner.samples_ms);
   return winner;
 }
 
 void AddRecord(const Json& record, std::vector<RunResults>& runs) {
-  if (record.at("type") == "run") {
+  const Json& type = record.at("type");
+  if (type == "run") {
     runs.push_back({ParseRun(record), {}});
     return;
   }
@@ -87,14 +119,23 @@ void AddRecord(const Json& record, std::vector<RunResults>& runs) {
     return record.at("run") == r.run.id;
   });
   if (run == runs.rend()) throw InputError("its run has no record");
-  if (record.at("type") == "winner") {
+  if (type == "winner") {
     run->winners.push_back(ParseWinner(record));
+  } else if (type == "job") {
+    run->jobs[record.at("job")].job = ParseJob(record);
+  } else if (type == "trial") {
+    const auto job = run->jobs.find(record.at("job"));
+    if (job != run->jobs.end()) job->second.trials.push_back(ParseTrial(record));
   }
 }
 
-bool EndsWithinLine(const Path& path) {
-  std::ifstream file = OpenForReading(path);
-  return file.seekg(-1, std::ios::end) && file.get() != '\n';
+// Whether the line is the start of a record whose writer was cut off.
+bool IsTorn(std::string_view line) {
+  try {
+    return Json::parse(line).is_discarded();
+  } catch (const Json::parse_error& error) {
+    return error.byte > line.size();
+  }
 }
 
 }  // namespace
@@ -115,27 +156,21 @@ Path DefaultResultsPath(const Machine& machine) {
 std::vector<RunResults> ReadResults(const Path& path) {
   std::ifstream file = OpenForReading(path);
   std::vector<RunResults> runs;
-  // A killed sweep can leave half a line, which only a new run may follow.
-  int torn_line = 0;
   int number = 0;
-  for (std::string line; std::getline(file, line);) {
+  for (std::string text; std::getline(file, text);) {
     ++number;
-    if (Trim(line).empty()) continue;
+    // A power cut can leave zeros where a line was to be.
+    const std::string_view line = Trim(text.c_str());
+    if (line.empty() && (!runs.empty() || Trim(text).empty())) continue;
     const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-    const bool is_torn =
-        record.is_discarded() &&
-        (line.starts_with(kRecordStart) || kRecordStart.starts_with(line));
-    if (is_torn) {
-      torn_line = number;
-      continue;
+    const bool is_ours = line.starts_with(kRecordStart) ||
+                         (line.starts_with('{') && (!runs.empty() || kRecordStart.starts_with(line)));
+    if (record.is_discarded() && is_ours) {
+      if (IsTorn(line)) continue;
+      throw InputError("{}:{}: the line is damaged", path.string(), number);
     }
-    if (!record.is_object() || !record.contains("type") ||
-        !record.contains("run")) {
-      throw InputError("{}:{}: this is no Attune results record", path.string(),
-                       number);
-    }
-    if (std::exchange(torn_line, 0) != 0 && record.at("type") != "run") {
-      throw InputError("{}:{}: the line is damaged", path.string(), number - 1);
+    if (!record.is_object() || !record.contains("type") || !record.contains("run")) {
+      throw InputError("{}:{}: this is no Attune results record", path.string(), number);
     }
     try {
       AddRecord(record, runs);
@@ -146,65 +181,14 @@ std::vector<RunResults> ReadResults(const Path& path) {
   return runs;
 }
 
-ResultsWriter::ResultsWriter(const Path& path, RunRecord run)
-    : path_(path), run_(std::move(run)) {
-  RequireWritable(path);
-  std::string start;
-  if (std::filesystem::exists(path)) {
-    if (!std::filesystem::is_regular_file(path)) {
-      throw InputError("cannot write {}: not a regular file", path.string());
-    }
-    ReadResults(path);
-    if (EndsWithinLine(path)) start = "\n";
-  }
-  file_.reset(std::fopen(path.c_str(), "a"));
-  // With no buffer each record is one write, which no other sweep can split.
-  if (file_) std::setvbuf(file_.get(), nullptr, _IONBF, 0);
-  Append(start + Line("run", run_,
-                      {{"format", kResultsFormat},
-                       {"started", run_.started},
-                       {"machine", run_.machine},
-                       {"build", run_.build},
-                       {"method", run_.method},
-                       {"strategy", run_.strategy},
-                       {"seed", run_.seed}}));
+Candidate ParseCandidate(std::string_view json) {
+  return CandidateOf(Json::parse(json));
 }
 
-void ResultsWriter::AddJob(int job, const Job& description) {
-  Append(Line("job", run_,
-              {{"job", job},
-               {"name", description.workload.name},
-               {"workload", FormatWorkload(description.workload)},
-               {"kv_dtype", InfoOf(description.dtype).name}}));
-}
-
-void ResultsWriter::AddTrial(int job, const TrialRecord& trial) {
-  Json record = {{"job", job}, {"heat", trial.heat}};
-  record.update(ToJson(trial.candidate));
-  record["outcome"] = trial.verdict.ok()     ? "ok"
-                      : trial.verdict.pruned ? "pruned"
-                                             : "rejected";
-  if (!trial.verdict.ok()) record["fault"] = trial.verdict.fault;
-  record["error"] = Rounded(trial.verdict.error);
-  record["samples_ms"] = Samples(trial.seconds, /*factor=*/1000);
-  Append(Line("trial", run_, record));
-}
-
-void ResultsWriter::AddWinner(int job, const Winner& winner) {
-  Json record = {{"job", job}};
-  record.update(ToJson(winner, run_.machine));
-  record["samples_ms"] = Samples(winner.samples_ms);
-  record["default_samples_ms"] = Samples(winner.default_samples_ms);
-  record["floor_samples_ms"] = Samples(winner.floor_samples_ms);
-  if (!winner.conditions.empty()) record["conditions"] = winner.conditions;
-  Append(Line("winner", run_, record));
-}
-
-void ResultsWriter::Append(const std::string& text) {
-  if (!file_ || std::fwrite(text.data(), text.size(), 1, file_.get()) != 1) {
-    throw InputError("cannot write {}: {}", path_.string(),
-                     std::strerror(errno));
-  }
+void SortByAge(std::vector<RunResults>& runs) {
+  std::ranges::sort(runs, {}, [](const RunResults& results) {
+    return std::tie(results.run.started, results.run.id);
+  });
 }
 
 }  // namespace attune::tuner

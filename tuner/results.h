@@ -3,9 +3,9 @@
 #ifndef ATTUNE_TUNER_RESULTS_H_
 #define ATTUNE_TUNER_RESULTS_H_
 
-#include <cstdio>
-#include <memory>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tuner/files.h"
@@ -15,39 +15,29 @@ namespace attune::tuner {
 
 inline constexpr int kResultsFormat = 1;
 
+struct JobTrials {
+  Job job;
+  std::vector<TrialRecord> trials;
+};
+
 // One sweep's part of a file.
 struct RunResults {
   RunRecord run;
-  std::vector<Winner> winners;  // Without their samples.
+  std::vector<Winner> winners;
+  std::map<int, JobTrials> jobs = {};
 };
+
+// Family and config, as a record has them.
+Candidate ParseCandidate(std::string_view json);
+
+// Oldest first, in an order that does not depend on that of the files.
+void SortByAge(std::vector<RunResults>& runs);
 
 // results/MACHINE/tuned.jsonl
 Path DefaultResultsPath(const Machine& machine);
 
 // The file's runs, in order. Throws an InputError that names the bad line.
 std::vector<RunResults> ReadResults(const Path& path);
-
-// Each record reaches the file at once, so a killed sweep loses none.
-class ResultsWriter {
- public:
-  // Refuses a file that holds anything but results.
-  ResultsWriter(const Path& path, RunRecord run);
-
-  void AddJob(int job, const Job& description);
-  void AddTrial(int job, const TrialRecord& trial);
-  void AddWinner(int job, const Winner& winner);
-
- private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
-  void Append(const std::string& text);
-
-  Path path_;
-  RunRecord run_;
-  std::unique_ptr<std::FILE, Close> file_;
-};
 
 }  // namespace attune::tuner
 

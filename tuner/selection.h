@@ -11,17 +11,31 @@ namespace attune::tuner {
 
 // The workload flags, in the order given.
 struct WorkloadFlag {
-  enum class Kind { kSuite, kModel, kFile, kSpec };
+  enum class Kind { kSuite, kModel, kFile, kSpec, kCase };
 
   Kind kind;
   std::string value;
+  std::vector<Workload> read = {};  // From a file, if that has been done.
 };
 using Selection = std::vector<WorkloadFlag>;
+
+Selection WithFilesRead(Selection selection);
 
 // No flag at all selects the quick suite.
 bool IsQuickSuite(const Selection& selection);
 std::vector<Workload> SelectWorkloads(const Selection& selection,
-                                      std::string_view backend = "cpu");
+                                      std::string_view backend = "cpu", CacheKind cache_of_cases = CacheKind::kContiguous);
+
+// Every `count`th workload, from the `index`th on.
+struct Shard {
+  // From "I/N". Shards may count from 0 or from 1, as 0/N is N/N.
+  explicit Shard(std::string_view text);
+
+  std::vector<Workload> Of(const std::vector<Workload>& workloads) const;
+
+  int index = 1;  // From 1.
+  int count = 1;
+};
 
 }  // namespace attune::tuner
 

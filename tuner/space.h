@@ -49,15 +49,16 @@ using Point = std::vector<int>;
 
 // One family's choices for one problem.
 struct FamilySpace {
-  std::string family;
+  std::string family = {};
   std::string about;
   bool is_baseline = false;  // Sweeps report the gain over it.
   std::vector<Axis> axes;    // Those that matter most come first.
-  Settings untuned;
+  Settings untuned = {};     // An axis that it leaves out has its first value.
   // The validity rule: nothing for settings that cannot run. Settings that do
   // the same work give the same numbers, and only one of them is tried. A Space
   // keeps a copy, so what this refers to must outlive the Space.
-  std::function<std::optional<std::vector<int>>(const Settings&)> signature;
+  std::function<std::optional<std::vector<int>>(const Settings&)> signature =
+      {};
   // The only combinations to consider, where the full grid would be too large.
   std::vector<Point> points = {};
 };

@@ -6,21 +6,27 @@
 #include <chrono>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "fmt/chrono.h"
 #include "tuner/errors.h"
+#include "tuner/header.h"
+#include "tuner/history.h"
+#include "tuner/json.h"
 #include "tuner/measure.h"
-#include "tuner/results.h"
-#include "tuner/stopwatch.h"
+#include "tuner/own_tensors.h"
+#include "tuner/results_writer.h"
+#include "tuner/schedule.h"
 #include "tuner/tune.h"
+#include "tuner/watched_stage.h"
 
 namespace attune::tuner {
 namespace {
 
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
-// Enough for a few rounds of descent, and for making the data.
+// Enough for a few dozen candidates, and for making the data.
 double SecondsWanted(const Job& job, const SweepOptions& options,
                      const Backend& backend, const Limits& limits) {
   const Problem problem = job.problem();
@@ -34,116 +40,217 @@ double SecondsWanted(const Job& job, const SweepOptions& options,
   return setup + space.size() * (0.01 + 5 * SampleCost(call));
 }
 
-// Shares the budget among the jobs, by the time that each wants. What one
-// leaves over goes to the later ones.
-class Schedule {
+
+std::vector<Job> JobsOf(const SweepOptions& options) {
+  std::vector<Job> jobs;
+  for (const Workload& workload : options.workloads) {
+    for (const DType dtype : options.dtypes) jobs.push_back({workload, dtype});
+  }
+  return jobs;
+}
+
+RunRecord DescribeRun(const SweepOptions& options, const Backend& backend, const Continuity& continuity) {
+  Json request = {options.strategy, options.seed, options.budget.value_or(0)};
+  for (const Job& job : JobsOf(options)) request.push_back(ToJson(job));
+  for (const auto& [axis, values] : options.overrides) {
+    for (const Value& value : values) request.push_back({axis, ToJson(value)});
+  }
+  return {.id = continuity.run_id,
+          .started = continuity.started,
+          .machine = backend.Describe(),
+          .build = options.build,
+          .method = backend.Offers().timing_method,
+          .strategy = options.strategy,
+          .seed = options.seed,
+          .request = HashOf(Dump(request))};
+}
+
+std::vector<RunResults> ReadIfPresent(const Path& path) {
+  RequireWritable(path);
+  if (!std::filesystem::exists(path)) return {};
+  if (!std::filesystem::is_regular_file(path)) {
+    throw InputError("cannot write {}: not a regular file", path.string());
+  }
+  return ReadResults(path);
+}
+
+// A workload's tensors and oracle rows, which all its dtypes share.
+struct Material {
+  Material(const Workload& workload, uint64_t seed, Executor& threads)
+      : inputs(workload, seed, threads), checker(workload, inputs, seed, threads) {
+    if (!workload.folder.empty()) own.emplace(workload);
+  }
+
+  Inputs inputs;
+  Checker checker;
+  std::optional<OwnTensors> own;
+};
+
+class Sweeping {
  public:
-  void Add(double seconds_wanted) {
-    wanted_.push_back(seconds_wanted);
-    total_ += seconds_wanted;
-  }
+  Sweeping(const SweepOptions& options, Backend& backend,
+           const SweepObserver& observer, const Continuity& continuity)
+      : options_(options),
+        backend_(backend),
+        observer_(observer),
+        continuity_(continuity),
+        jobs_(JobsOf(options)),
+        run_(DescribeRun(options, backend, continuity)),
+        history_(ReadIfPresent(options.results), run_, options.fresh) {}
 
-  void SetBudget(const SweepOptions& options) {
-    budget_ = options.budget.value_or(
-        options.strategy == "exhaustive"
-            ? kForever
-            : std::min(total_, options.time_limit.value_or(kForever)));
-    job_start_ = clock_.Seconds();
-  }
-
-  int job() const { return job_; }
-  void NextJob() {
-    done_ += wanted_[job_++];
-    job_start_ = clock_.Seconds();
-  }
-
-  double SecondsLeftForJob() const {
-    const double share = wanted_[job_] / (total_ - done_);
-    const double end = job_start_ + (budget_ - job_start_) * share;
-    return std::max(end - clock_.Seconds(), 1e-3);
-  }
-
-  double FractionDone(double of_job) const {
-    return (done_ + of_job * wanted_[job_]) / total_;
-  }
-
-  double SecondsLeft(double fraction_done) const {
-    const double elapsed = clock_.Seconds();
-    const double whole =
-        fraction_done > 0.02 ? elapsed / fraction_done : total_;
-    return std::min(whole, budget_) - elapsed;
+  SweepOutcome Run() {
+    Schedule schedule = Plan();
+    results_.emplace(options_.results, run_);
+    if (!history_.HasStarted()) results_->AddRun();
+    SweepOutcome outcome;
+    try {
+      for (size_t index = 0; index < jobs_.size(); ++index) {
+        RunJob(static_cast<int>(index), schedule, outcome);
+      }
+    } catch (const DeviceError& error) {
+      outcome.ended_by = error.what();
+    }
+    if (continuity_.watchdog) continuity_.watchdog->SetJob(Watchdog::kNoJob);
+    if (!outcome.winners.empty() && !options_.header.empty()) {
+      results_->WhileLocked([&] {
+        WriteHeader(ReadResults(options_.results), options_.max_error, options_.header);
+      });
+    }
+    return outcome;
   }
 
  private:
-  Stopwatch clock_;
-  std::vector<double> wanted_;
-  double total_ = 0;
-  double done_ = 0;
-  double budget_ = kForever;
-  double job_start_ = 0;
-  int job_ = 0;
-};
+  // A worker died in this job with no candidate to blame.
+  const Casualty* Abandoned(int index) const {
+    const auto found = std::ranges::find_if(continuity_.casualties, [&](const Casualty& casualty) {
+      return casualty.job == index && casualty.candidate.empty();
+    });
+    return found == continuity_.casualties.end() ? nullptr : &*found;
+  }
 
-RunRecord DescribeRun(const SweepOptions& options, const Backend& backend) {
-  using std::chrono::system_clock;
-  std::random_device random;
-  return {.id = fmt::format("{:08x}", random()),
-          .started = fmt::format(
-              "{:%FT%TZ}",
-              std::chrono::floor<std::chrono::seconds>(system_clock::now())),
-          .machine = backend.Describe(),
-          .build = ThisBuild(),
-          .method = backend.Offers().timing_method,
-          .strategy = options.strategy,
-          .seed = options.seed};
-}
+  // Whether an earlier worker of this run has got past the job.
+  bool IsBehind(int index) const {
+    return !continuity_.casualties.empty() && index < continuity_.casualties.back().job;
+  }
 
-void TuneAll(const SweepOptions& options, Backend& backend,
-             const SweepObserver& observer,
-             const std::map<DType, Limits>& limits, Schedule& schedule,
-             ResultsWriter& results, SweepOutcome& outcome) {
-  for (const Workload& workload : options.workloads) {
-    const Inputs inputs(workload, options.seed, backend.HostThreads());
-    Checker checker(workload, inputs, options.seed, backend.HostThreads());
-    for (const DType dtype : options.dtypes) {
-      const Job job{workload, dtype};
-      const auto on_progress = [&](double of_job) {
-        const double fraction = schedule.FractionDone(of_job);
-        observer.on_progress(job, fraction, schedule.SecondsLeft(fraction));
-      };
-      const auto on_trial = [&](const TrialRecord& trial) {
-        results.AddTrial(schedule.job(), trial);
-        if (trial.verdict.ok() || trial.verdict.pruned) return;
-        observer.on_rejection(job, trial);
-      };
-      on_progress(0);
-      results.AddJob(schedule.job(), job);
-      const Space space(backend.Families(job.problem()), options.overrides);
-      const auto stage = backend.Prepare(job.problem(), inputs.tensors());
-      const std::optional<Winner> winner =
-          Tune({.job = job,
-                .space = space,
-                .backend = backend,
-                .stage = *stage,
-                .checker = checker,
-                .limits = limits.at(dtype),
-                .strategy = options.strategy,
-                .seed = options.seed,
-                .seconds = schedule.SecondsLeftForJob(),
-                .on_trial = on_trial,
-                .on_progress = on_progress});
-      if (winner) {
-        results.AddWinner(schedule.job(), *winner);
-        outcome.winners.push_back(*winner);
-      } else {
-        outcome.failures.push_back(job);
+  Schedule Plan() {
+    std::vector<double> wanted;
+    for (int index = 0; index < std::ssize(jobs_); ++index) {
+      const Job& job = jobs_[index];
+      if (IsBehind(index) || Abandoned(index) || history_.FinishedWinner(job)) continue;
+      if (!limits_.contains(job.dtype)) {
+        limits_[job.dtype] = MeasureLimits(backend_, job.dtype, /*samples=*/1);
       }
+      wanted.push_back(SecondsWanted(job, options_, backend_, limits_[job.dtype]));
+    }
+    const double end = std::reduce(wanted.begin(), wanted.end(), continuity_.clock.Seconds());
+    const double budget = options_.budget.value_or(
+        options_.strategy == "exhaustive" ? kForever : std::min(end, options_.time_limit.value_or(kForever)));
+    return {std::move(wanted), budget, continuity_.clock};
+  }
+
+  void RunJob(int index, Schedule& schedule, SweepOutcome& outcome) {
+    const Job& job = jobs_[index];
+    std::optional<Winner> winner = history_.FinishedWinner(job);
+    const Casualty* const casualty = Abandoned(index);
+    if (winner && !history_.IsOwn(*winner)) {
+      results_->AddJob(index, job);
+      results_->AddWinner(index, *winner);
+    } else if (!winner && !casualty && !IsBehind(index)) {
+      winner = TuneJob(index, schedule);
       schedule.NextJob();
     }
+    if (winner) {
+      outcome.winners.push_back(*winner);
+    } else {
+      outcome.failures.push_back(
+          {job, casualty ? "the worker failed between trials: " + casualty->fault : "no candidate is correct"});
+    }
   }
-}
+
+  std::optional<Winner> TuneJob(int index, const Schedule& schedule) {
+    const Job& job = jobs_[index];
+    const auto on_progress = [&](double of_job) {
+      const double fraction = schedule.FractionDone(of_job);
+      observer_.on_progress(job, fraction, schedule.SecondsLeft(fraction));
+    };
+    const auto on_trial = [&](const TrialRecord& trial) {
+      results_->AddTrial(index, trial);
+      if (!trial.verdict.ok() && !trial.verdict.pruned) observer_.on_rejection(job, trial);
+    };
+    History::Trials known = history_.TrialsOf(job);
+    if (continuity_.casualties.empty() || continuity_.casualties.back().job != index) {
+      results_->AddJob(index, job);
+    } else {
+      const Casualty& last = continuity_.casualties.back();
+      on_trial(known.latest.emplace_back(TrialRecord{
+          ParseCandidate(last.candidate), {.error = kForever, .fault = last.fault, .fatal = true}, 0, {}}));
+    }
+    on_progress(0);
+    if (continuity_.watchdog) continuity_.watchdog->SetJob(index);
+
+    const std::unique_ptr<Stage> stage = Prepare(index);
+    const Space space(backend_.Families(job.problem()), options_.overrides);
+    const std::vector<Candidate> hints = history_.HintsFor(job);
+    std::optional<Winner> winner = Tune({.job = job,
+                                         .space = space,
+                                         .backend = backend_,
+                                         .stage = *stage,
+                                         .checker = material_->checker,
+                                         .limits = limits_.at(job.dtype),
+                                         .strategy = options_.strategy,
+                                         .seed = options_.seed,
+                                         .seconds = schedule.SecondsLeftForJob(),
+                                         .on_trial = on_trial,
+                                         .on_progress = on_progress,
+                                         .known = known.latest,
+                                         .from_earlier_sweeps = known.from_earlier_sweeps,
+                                         .first_heat = known.last_heat + 1,
+                                         .hints = hints});
+    if (!winner) return {};
+    if (material_->own) winner->error = material_->own->ErrorOf(winner->candidate);
+    results_->AddWinner(index, *winner);
+    history_.AddHint(*winner);
+    return winner;
+  }
+
+  std::unique_ptr<Stage> Prepare(int index) {
+    const Job& job = jobs_[index];
+    const size_t workload = index / options_.dtypes.size();
+    if (!material_ || material_of_ != workload) {
+      material_.reset();  // So that two never take memory at once.
+      material_ = std::make_unique<Material>(job.workload, options_.seed, backend_.HostThreads());
+      material_of_ = workload;
+    }
+    std::unique_ptr<Stage> stage = backend_.Prepare(job.problem(), material_->inputs.tensors());
+    if (material_->own) stage = material_->own->Prepare(job, backend_, std::move(stage));
+    stage->GetReadyToTime();
+    if (!continuity_.watchdog) return stage;
+    // The slowest honest kernels take about a hundred times the floor.
+    const double floor = limits_.at(job.dtype).Floor(WorkOf(job.problem()));
+    return Watched(std::move(stage), *continuity_.watchdog,
+                   options_.trial_timeout.value_or(10 + 1000 * floor));
+  }
+
+  const SweepOptions& options_;
+  Backend& backend_;
+  const SweepObserver& observer_;
+  const Continuity& continuity_;
+  std::vector<Job> jobs_;
+  RunRecord run_;
+  History history_;
+  std::optional<ResultsWriter> results_;
+  std::map<DType, Limits> limits_;
+  std::unique_ptr<Material> material_;
+  size_t material_of_ = 0;
+};
 
 }  // namespace
+
+Continuity::Continuity()
+    : run_id(fmt::format("{:08x}", std::random_device()())),
+      started(fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::milliseconds>(
+                                           std::chrono::system_clock::now()))) {}
 
 void RequireRunnable(const Job& job, const Backend& backend) {
   try {
@@ -174,28 +281,8 @@ void RequireValid(const SweepOptions& options, const Backend& backend) {
 }
 
 SweepOutcome Sweep(const SweepOptions& options, Backend& backend,
-                   const SweepObserver& observer) {
-  Schedule schedule;
-  std::map<DType, Limits> limits;
-  for (const DType dtype : options.dtypes) {
-    limits[dtype] = MeasureLimits(backend, dtype, /*samples=*/3);
-  }
-  ResultsWriter results(options.results, DescribeRun(options, backend));
-  for (const Workload& workload : options.workloads) {
-    for (const DType dtype : options.dtypes) {
-      schedule.Add(
-          SecondsWanted({workload, dtype}, options, backend, limits[dtype]));
-    }
-  }
-  schedule.SetBudget(options);
-
-  SweepOutcome outcome;
-  try {
-    TuneAll(options, backend, observer, limits, schedule, results, outcome);
-  } catch (const DeviceError& error) {
-    outcome.ended_by = error.what();
-  }
-  return outcome;
+                   const SweepObserver& observer, const Continuity& continuity) {
+  return Sweeping(options, backend, observer, continuity).Run();
 }
 
 }  // namespace attune::tuner

@@ -6,12 +6,15 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "tuner/files.h"
 #include "tuner/records.h"
 #include "tuner/search.h"
+#include "tuner/stopwatch.h"
+#include "tuner/supervisor.h"
 
 namespace attune::tuner {
 
@@ -26,6 +29,23 @@ struct SweepOptions {
   std::optional<double> budget;
   std::optional<double> time_limit;  // Caps that choice.
   Path results;
+  Path header;         // Empty for none.
+  std::optional<double> max_error;  // For the header.
+  bool fresh = false;  // Reuses nothing of other sweeps.
+  // A kernel's call counts as hung after this. By default it suits the job.
+  std::optional<double> trial_timeout;
+  BuildInfo build = ThisBuild();
+};
+
+// What all the worker processes of one sweep share.
+struct Continuity {
+  Continuity();
+
+  Stopwatch clock;
+  std::string run_id;
+  std::string started;
+  const Watchdog* watchdog = nullptr;  // Null if nothing supervises the sweep.
+  std::span<const Casualty> casualties;
 };
 
 struct SweepObserver {
@@ -35,9 +55,13 @@ struct SweepObserver {
       [](const Job&, const TrialRecord&) {};
 };
 
+struct Failure : Job {
+  std::string reason;
+};
+
 struct SweepOutcome {
   std::vector<Winner> winners;  // By workload, then by dtype.
-  std::vector<Job> failures;    // Those with no correct candidate.
+  std::vector<Failure> failures;
   std::string ended_by;  // The device's failure, if it cut the sweep short.
 };
 
@@ -45,7 +69,7 @@ struct SweepOutcome {
 void RequireValid(const SweepOptions& options, const Backend& backend);
 
 SweepOutcome Sweep(const SweepOptions& options, Backend& backend,
-                   const SweepObserver& observer = {});
+                   const SweepObserver& observer = {}, const Continuity& continuity = {});
 
 // Throws an InputError if the back end has no kernel for the job, or if it does
 // not fit in memory.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "fmt/format.h"
+
 namespace attune::tuner {
 
 std::string_view Trim(std::string_view text) {
@@ -15,6 +17,10 @@ std::string Lower(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = std::tolower(static_cast<unsigned char>(c));
   return lower;
+}
+
+std::string HashOf(std::string_view bytes) {
+  return fmt::format("{:016x}", std::hash<std::string_view>()(bytes));
 }
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {

@@ -12,6 +12,9 @@ namespace attune::tuner {
 std::string_view Trim(std::string_view text);
 std::string Lower(std::string_view text);
 
+// Sixteen hexadecimal digits. It tells accidents apart, not attacks.
+std::string HashOf(std::string_view bytes);
+
 // The trimmed parts, empty ones included.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 

@@ -2,319 +2,267 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <map>
 
+#include "tuner/choice.h"
 #include "tuner/errors.h"
-#include "tuner/race.h"
-#include "tuner/search.h"
+#include "tuner/roster.h"
+#include "tuner/sampler.h"
 #include "tuner/stopwatch.h"
 
 namespace attune::tuner {
 namespace {
 
-constexpr double kFailed = std::numeric_limits<double>::infinity();
-constexpr size_t kFinalists = 4;
-constexpr int kMaxPlayOffRounds = 41;
+// The largest shares of the time that each phase but the search takes.
+constexpr double kWarmUpShare = 0.05;
+constexpr double kPlayOffShare = 0.25;
+constexpr double kFreshShare = 0.15;
+constexpr double kLimitsShare = 0.04;  // Within the fresh samples' share.
+
+constexpr size_t kMaxFinalists = 8;
+constexpr double kMaxFinalistLag = 1.05;
+constexpr int kUsualPlayOffRounds = 60;
 constexpr int kMinFreshRounds = 3;
 constexpr int kMaxFreshRounds = 31;
-// The largest share of the time that each of the last two phases takes.
-constexpr double kPhaseShare = 0.17;
-// A smaller gain is more likely noise, and the default is the safer choice.
-constexpr double kMinGain = 1.01;
 // Allowed for trying a baseline, in calls of the best candidate.
 constexpr double kBaselineCalls = 60;
+// Each costs a new worker process, so a hopeless job is given up.
+constexpr int kMaxFatalitiesWithNoLeader = 20;
 
 class Tuning {
  public:
   explicit Tuning(const TuneRequest& request)
-      : request_(request), space_(request.space) {}
+      : request_(request),
+        space_(request.space),
+        roster_(request),
+        sampler_(request.backend),
+        searcher_(MakeSearcher(request.strategy, space_, request.seed)) {}
 
   std::optional<Winner> Run() {
-    TryStarts();
-    Search();
+    for (const size_t id : Starts()) {
+      if (!roster_.costs().contains(id) && IsAffordable(id)) Try(id);
+    }
     // A kernel may yet fail in a late call, and then the next best wins.
-    while (FindLeader()) {
-      Entrant& chosen = PlayOff();
-      std::optional<Winner> winner = Confirm(chosen);
-      UpdateFailures();
-      if (winner) return winner;
+    for (Search(); WarmLeader(); Search()) {
+      const std::optional<Choice> choice = Final();
+      if (!choice) continue;
+      if (std::optional<Winner> winner = Confirm(*choice)) return winner;
     }
     return {};
   }
 
  private:
-  std::optional<size_t> Leader() const {
-    const auto best =
-        std::ranges::min_element(costs_, {}, &Costs::value_type::second);
-    if (best == costs_.end() || best->second == kFailed) return {};
-    return best->first;
-  }
-
   double SecondsLeft() const { return request_.seconds - clock_.Seconds(); }
+  double RoundSeconds(size_t entrants) const { return entrants * SampleCost(call_seconds_); }
 
   double FreshSeconds() const {
-    constexpr double kLimitSampleSeconds = 0.04;
-    return std::min(kPhaseShare * request_.seconds,
-                    kMaxFreshRounds *
-                        (2 * SampleCost(call_seconds_) + kLimitSampleSeconds));
+    return std::min(kFreshShare * request_.seconds, kMaxFreshRounds * (RoundSeconds(2) + 0.03));
   }
-
   double SearchSecondsLeft() const {
     return SecondsLeft() - FreshSeconds() -
-           std::min(kPhaseShare * request_.seconds,
-                    kMaxPlayOffRounds * kFinalists * SampleCost(call_seconds_));
+           std::min(kPlayOffShare * request_.seconds,
+                    kUsualPlayOffRounds * RoundSeconds(kMaxFinalists));
   }
 
-  void ReportProgress() const {
-    const double tried = static_cast<double>(costs_.size()) / space_.size();
-    request_.on_progress(std::min(
-        std::max(clock_.Seconds() / request_.seconds, 0.95 * tried), 1.0));
+  // Spends no more than seconds_left() on waiting for quiet.
+  TakeSample SampleWithin(std::function<double()> seconds_left) {
+    return [this, seconds_left = std::move(seconds_left)](Entrant& entrant) {
+      if (!entrant.ok()) return;
+      try {
+        entrant.record.seconds.push_back(sampler_.Take(*entrant.trial, seconds_left()));
+      } catch (const KernelError& error) {
+        entrant.record.verdict.fault = error.what();
+        roster_.RecordFault(entrant);
+      }
+      const double tried = static_cast<double>(roster_.costs().size()) / space_.size();
+      request_.on_progress(
+          std::min(std::max(clock_.Seconds() / request_.seconds, 0.95 * tried), 1.0));
+    };
+  }
+  TakeSample SearchSample() {
+    return SampleWithin([this] { return SecondsLeft() - FreshSeconds(); });
   }
 
-  Entrant Check(const Candidate& candidate) {
-    Entrant entrant{nullptr, {candidate, {}, 0, {}}};
-    Verdict& verdict = entrant.record.verdict;
-    try {
-      entrant.trial = request_.stage.MakeTrial(candidate);
-      verdict = request_.checker.Check(*entrant.trial, request_.job.dtype);
-    } catch (const KernelError& error) {
-      verdict = {kFailed, error.what(),
-                 dynamic_cast<const Pruned*>(&error) != nullptr};
-    } catch (const DeviceError& error) {
-      request_.on_trial({candidate, {kFailed, error.what()}, 0, {}});
-      throw;
+  // The default, then what won elsewhere, then the other families' defaults.
+  std::vector<size_t> Starts() const {
+    std::vector<size_t> ids = space_.starts();
+    auto place = ids.begin() + 1;
+    for (const Candidate& hint : request_.hints) {
+      if (const auto id = space_.Nearest(hint)) place = ids.insert(place, *id) + 1;
     }
-    if (!entrant.record.verdict.ok()) request_.on_trial(entrant.record);
-    return entrant;
+    return ids;
   }
 
-  void RunHeat(std::span<Entrant* const> entrants,
-               const std::function<bool(int)>& more) {
-    Race(entrants, [&](int rounds) {
-      ReportProgress();
-      return more(rounds);
+  bool IsAffordable(size_t id) const {
+    if (!roster_.Leader()) return roster_.fatalities() < kMaxFatalitiesWithNoLeader;
+    const double baseline = space_.IsBaseline(id) ? kBaselineCalls * call_seconds_ : 0;
+    return SearchSecondsLeft() > std::max(baseline, try_seconds_ / 2);
+  }
+
+  void Warm(Entrant& entrant) {
+    const Stopwatch phase;
+    WarmUp(entrant, SearchSample(), [&] {
+      return phase.Seconds() + entrant.record.seconds.back() < kWarmUpShare * request_.seconds;
     });
-    ++heats_;
-    for (Entrant* entrant : entrants) {
-      entrant->record.heat = heats_;
-      request_.on_trial(entrant->record);
+    roster_.RecordHeat(std::array{&entrant}, entrant);
+    if (entrant.ok()) call_seconds_ = entrant.record.seconds.back();
+  }
+
+  // Null if no candidate that was tried is correct.
+  Entrant* WarmLeader() {
+    while (const auto id = roster_.Leader()) {
+      Entrant* leader = roster_.Ready(*id);
+      if (leader && call_seconds_ == 0) Warm(*leader);
+      if (leader && leader->ok()) return leader;
+    }
+    return nullptr;
+  }
+
+  // Checks the candidate, and times it against the leader.
+  void Try(size_t id) {
+    Anticipate(id);
+    const Stopwatch clock;
+    Entrant* const challenger = roster_.Ready(id);
+    while (challenger && !roster_.costs().contains(id)) {
+      Entrant* const leader = WarmLeader();
+      if (!leader) return Warm(*challenger);
+      Duel(*leader, *challenger, SearchSample(), [&] { return SearchSecondsLeft() > 0; });
+      roster_.RecordHeat(std::array{leader, challenger}, *leader);
+      if (leader->ok() && challenger->ok()) {
+        call_seconds_ = std::min(Median(leader->record.seconds), Median(challenger->record.seconds));
+      }
+      if (!space_.IsBaseline(id)) try_seconds_ = clock.Seconds();
     }
   }
 
-  void UpdateFailures() {
-    for (const auto& [id, entrant] : entrants_) {
-      if (!entrant.record.verdict.ok()) costs_[id] = kFailed;
-    }
-  }
-
-  // The batch comes next, and then probably the leader's other neighbours.
-  void Anticipate(std::vector<size_t> ids) const {
-    if (ids.empty()) return;
-    for (const auto& line : space_.Lines(Leader().value_or(ids.front()))) {
-      ids.insert(ids.end(), line.begin(), line.end());
-    }
-    std::vector<Candidate> candidates;
-    for (const size_t id : ids) {
-      if (!costs_.contains(id)) candidates.push_back(space_[id]);
+  // The leader's neighbours probably come next.
+  void Anticipate(size_t id) const {
+    if (!request_.stage.CompilesAhead()) return;
+    std::vector<Candidate> candidates = {space_[id]};
+    for (const auto& line : space_.Lines(roster_.Leader().value_or(id))) {
+      for (const size_t other : line) {
+        if (!roster_.costs().contains(other)) candidates.push_back(space_[other]);
+      }
     }
     request_.stage.Anticipate(candidates);
   }
 
-  // Checks the candidates, and times the correct ones against the leader.
-  void Try(const std::vector<size_t>& batch) {
-    Anticipate(batch);
-    std::vector<size_t> ids;
-    if (const auto leader = Leader()) ids.push_back(*leader);
-    const size_t known = ids.size();
-    for (const size_t id : batch) {
-      const double heat_seconds = 2 * SampleCost(call_seconds_) * ids.size();
-      if (ids.size() > known && SearchSecondsLeft() < heat_seconds) break;
-      costs_[id] = kFailed;
-      entrants_[id] = Check(space_[id]);
-      if (entrants_[id].record.verdict.ok()) ids.push_back(id);
-    }
-    if (ids.size() == known) return;
-
-    std::vector<Entrant*> heat;
-    heat.reserve(ids.size());
-    for (const size_t id : ids) heat.push_back(&entrants_[id]);
-    // Short calls are noisier, and cheaper than the check that they follow.
-    const int most_rounds = call_seconds_ < 0.02 ? 5 : 3;
-    RunHeat(heat, [&](int rounds) {
-      return rounds < most_rounds && (rounds < 2 || SearchSecondsLeft() > 0);
-    });
-
-    const double leader_cost = known == 0 ? 1 : costs_[ids.front()];
-    const std::vector<double>* reference = nullptr;
-    for (const size_t id : ids) {
-      const TrialRecord& record = entrants_[id].record;
-      if (!record.verdict.ok()) continue;
-      if (!reference) reference = &record.seconds;
-      costs_[id] = leader_cost * MedianRatio(record.seconds, *reference);
-    }
-    UpdateFailures();
-    if (const auto leader = Leader()) {
-      call_seconds_ = Median(entrants_[*leader].record.seconds);
-    }
-  }
-
-  bool IsAffordable(size_t id) const {
-    const double calls = space_.IsBaseline(id) ? kBaselineCalls : 1;
-    return !Leader() || SearchSecondsLeft() > calls * call_seconds_;
-  }
-
-  void TryStarts() {
-    const std::vector<size_t>& starts = space_.starts();
-    Try({starts.front()});
-    if (space_[starts.front()] == space_.untuned()) {
-      untuned_ = &entrants_[starts.front()];
-    } else {
-      excluded_untuned_ = Check(space_.untuned());
-      untuned_ = &excluded_untuned_;
-    }
-    for (const size_t id : std::span(starts).subspan(1)) {
-      if (IsAffordable(id)) Try({id});
-    }
-  }
-
+  // Goes past the time allowed, rather than give up with no correct candidate.
   void Search() {
-    const auto searcher =
-        MakeSearcher(request_.strategy, space_, request_.seed);
-    while (!Leader() || SearchSecondsLeft() > 0) {
-      std::vector<size_t> batch = searcher->Propose(costs_);
+    std::vector<size_t> skipped;
+    while (!roster_.Leader() || SearchSecondsLeft() > try_seconds_ / 2) {
+      std::vector<size_t> batch;
+      if (skipped.empty()) {
+        batch = searcher_->Propose(roster_.costs());
+      } else {
+        Costs costs = roster_.costs();
+        for (const size_t id : skipped) costs.emplace(id, INFINITY);
+        batch = searcher_->Propose(costs);
+      }
       if (batch.empty()) break;
-      std::erase_if(batch, [&](size_t id) {
-        if (IsAffordable(id)) return false;
-        costs_[id] = kFailed;
-        return true;
-      });
-      Try(batch);
-      ReportProgress();
+      for (const size_t id : batch) {
+        if (IsAffordable(id)) {
+          Try(id);
+        } else if (!roster_.Leader()) {
+          return;
+        } else {
+          skipped.push_back(id);
+        }
+      }
     }
-  }
-
-  // Goes past the time allowed, rather than give up with candidates untried.
-  bool FindLeader() {
-    while (!Leader() && entrants_.size() < space_.size()) {
-      std::erase_if(costs_, [&](const Costs::value_type& cost) {
-        return !entrants_.contains(cost.first);
-      });
-      Search();
+    unaffordable_.insert(unaffordable_.end(), skipped.begin(), skipped.end());
+    for (const size_t id : unaffordable_) {
+      if (!roster_.Leader() && !roster_.costs().contains(id)) Try(id);
     }
-    return Leader().has_value();
   }
 
   // The leader owes part of its lead to luck, so the best few race again.
-  Entrant& PlayOff() {
+  std::optional<Choice> Final() {
+    const auto seconds_left = [this] { return SecondsLeft() - FreshSeconds(); };
+    const double affordable = seconds_left() / RoundSeconds(/*entrants=*/5);
+    const size_t places = static_cast<size_t>(std::clamp<double>(affordable, 2, kMaxFinalists));
+    const Costs& costs = roster_.costs();
+    std::vector<size_t> ids = Ranking(costs);
+    const double slowest = costs.at(ids.front()) * kMaxFinalistLag;
+    std::erase_if(ids, [&](size_t id) { return costs.at(id) > slowest || id == roster_.untuned(); });
+    if (costs.contains(roster_.untuned())) ids.insert(ids.begin(), roster_.untuned());
     std::vector<Entrant*> finalists;
-    const bool untuned_can_win =
-        untuned_ != &excluded_untuned_ && untuned_->record.verdict.ok();
-    if (untuned_can_win) finalists.push_back(untuned_);
-    for (const size_t id : Ranking(costs_)) {
-      if (costs_[id] == kFailed || finalists.size() > kFinalists) break;
-      if (&entrants_[id] != untuned_) finalists.push_back(&entrants_[id]);
+    for (const size_t id : ids) {
+      if (finalists.size() == places) break;
+      if (Entrant* entrant = roster_.Ready(id)) finalists.push_back(entrant);
     }
-    if (finalists.size() == 1) return *finalists.front();
+    if (finalists.empty()) return {};
+    if (finalists.size() == 1) return Choice{finalists.front(), {}};
 
-    const double round_seconds = finalists.size() * SampleCost(call_seconds_);
-    RunHeat(finalists, [&](int rounds) {
-      return rounds < kMaxPlayOffRounds &&
-             SecondsLeft() > FreshSeconds() + round_seconds;
+    Entrant* fastest = PlayOff(finalists, SampleWithin(seconds_left), [&](size_t running) {
+      return seconds_left() > RoundSeconds(running);
     });
-    const TrialRecord& reference = finalists.front()->record;
-    if (!reference.verdict.ok()) return *finalists.front();
-    return **std::ranges::min_element(
-        finalists, {}, [&](const Entrant* entrant) {
-          if (!entrant->record.verdict.ok()) return kFailed;
-          return MedianRatio(entrant->record.seconds, reference.seconds) /
-                 (entrant == untuned_ ? kMinGain : 1);
-        });
-  }
-
-  // No heat records these samples, so a failure is reported here.
-  void TakeFreshSample(Entrant& entrant) const {
-    if (!entrant.record.verdict.ok()) return;
-    TakeSample(entrant);
-    if (!entrant.record.verdict.ok()) request_.on_trial(entrant.record);
+    if (!fastest) return {};
+    roster_.RecordHeat(finalists, *fastest);
+    // One that dropped out behind a rival that later failed has another chance.
+    if (!std::ranges::all_of(finalists, &Entrant::ok)) return {};
+    return Choose(finalists, *fastest, space_.untuned());
   }
 
   // Samples that played no part in the choice, beside the default and the
   // hardware's limit. Nothing if the chosen kernel fails.
-  std::optional<Winner> Confirm(Entrant& chosen) {
+  std::optional<Winner> Confirm(const Choice& choice) {
     const Work work = WorkOf(request_.job.problem());
+    Entrant& chosen = *choice.winner;
+    Entrant* const untuned = roster_.Ready(roster_.untuned());
     chosen.record.seconds.clear();
-    untuned_->record.seconds.clear();
-    std::vector<double> floors;
-    decltype(Winner::conditions) conditions;
+    if (untuned) untuned->record.seconds.clear();
+    const TakeSample sample = SampleWithin([this] { return SecondsLeft(); });
+    Winner winner;
     const Stopwatch phase;
-    const auto more = [&](int rounds) {
-      if (rounds < kMinFreshRounds) return true;
-      return rounds < kMaxFreshRounds &&
-             SecondsLeft() > phase.Seconds() / rounds;
-    };
-    for (int rounds = 0; more(rounds); ++rounds) {
-      TakeFreshSample(chosen);
-      if (!chosen.record.verdict.ok()) return {};
+    double limits_seconds = 0;
+    for (int round = 0; round < kMinFreshRounds || (round < kMaxFreshRounds && SecondsLeft() > phase.Seconds() / round); ++round) {
+      sample(chosen);
+      if (!chosen.ok()) return {};
+      winner.samples_ms.push_back(1000 * chosen.record.seconds.back());
+      winner.reference_samples_ms.push_back(1000 * sampler_.reference_seconds());
       for (const auto& [name, value] : request_.backend.ReadConditions()) {
-        conditions[name].push_back(value);
+        winner.conditions[name].push_back(value);
       }
-      floors.push_back(ResampleLimits(request_.backend, request_.job.dtype,
-                                      work, request_.limits)
-                           .Floor(work));
-      if (untuned_ != &chosen) TakeFreshSample(*untuned_);
-      ReportProgress();
+      if (round < kMinFreshRounds || limits_seconds < kLimitsShare * request_.seconds) {
+        const Stopwatch clock;
+        winner.floor_samples_ms.push_back(
+            1000 * ResampleLimits(request_.backend, request_.job.dtype, work, request_.limits).Floor(work));
+        limits_seconds += clock.Seconds();
+      }
+      if (untuned && untuned != &chosen) sample(*untuned);
+      if (untuned && untuned->ok()) {
+        winner.default_samples_ms.push_back(1000 * untuned->record.seconds.back());
+      }
     }
-    Winner winner = Summarise(chosen.record, floors);
-    winner.conditions = conditions;
+    if (!untuned || !untuned->ok()) winner.default_samples_ms.clear();
+    Summarise(choice, winner);
     return winner;
   }
 
-  Winner Summarise(const TrialRecord& chosen,
-                   const std::vector<double>& floors) const {
-    const auto in_ms = [](std::vector<double> seconds) {
-      for (double& value : seconds) value *= 1000;
-      return seconds;
-    };
-    Winner winner;
+  void Summarise(const Choice& choice, Winner& winner) const {
     winner.job = request_.job;
-    winner.candidate = chosen.candidate;
-    winner.error = chosen.verdict.error;
-    winner.samples_ms = in_ms(chosen.seconds);
+    winner.candidate = choice.winner->record.candidate;
+    winner.ties = choice.ties;
+    winner.error = choice.winner->record.verdict.error;
     winner.time_ms = Median(winner.samples_ms);
-    winner.floor_samples_ms = in_ms(floors);
-    winner.limit_fraction = MedianRatio(floors, chosen.seconds);
-    if (untuned_->record.verdict.ok()) {
-      winner.default_samples_ms = in_ms(untuned_->record.seconds);
-      winner.default_time_ms = Median(winner.default_samples_ms);
-    }
-    double own_cost = kFailed;
-    double baseline_cost = kFailed;
-    for (const auto& [id, entrant] : entrants_) {
-      if (&entrant.record == &chosen) own_cost = costs_.at(id);
-      if (space_.IsBaseline(id)) {
-        baseline_cost = std::min(baseline_cost, costs_.at(id));
-      }
-      const Verdict& verdict = entrant.record.verdict;
-      (verdict.pruned ? winner.pruned : winner.rejected) += !verdict.ok();
-    }
-    if (baseline_cost != kFailed) {
-      winner.gain_over_baseline = baseline_cost / own_cost;
-    }
-    winner.candidates = static_cast<int>(entrants_.size());
-    winner.space_size = static_cast<int>(space_.size());
-    return winner;
+    winner.interval_ms = MedianInterval(winner.samples_ms);
+    winner.limit_fraction = MedianRatio(winner.floor_samples_ms, winner.samples_ms);
+    if (!winner.default_samples_ms.empty()) winner.default_time_ms = Median(winner.default_samples_ms);
+    winner.repeated_samples = sampler_.repeated();
+    winner.disturbed_samples = sampler_.kept_though_disturbed();
+    winner.kernel_seconds = request_.stage.KernelSeconds();
+    roster_.Summarise(winner);
   }
 
   const TuneRequest& request_;
   const Space& space_;
   Stopwatch clock_;
-  std::map<size_t, Entrant> entrants_;
-  Costs costs_;  // Also marks those that there was no time for as failed.
-  Entrant* untuned_ = nullptr;
-  Entrant excluded_untuned_;  // If overrides leave it out of the space.
-  double call_seconds_ = 0;   // The leader's.
-  int heats_ = 0;
+  Roster roster_;
+  Sampler sampler_;
+  std::unique_ptr<Searcher> searcher_;
+  std::vector<size_t> unaffordable_;
+  double call_seconds_ = 0;  // The leader's. Zero until one is warm.
+  double try_seconds_ = 0;   // What the last candidate took in all.
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "tuner/checker.h"
@@ -27,6 +28,13 @@ struct TuneRequest {
   double seconds;
   std::function<void(const TrialRecord&)> on_trial;
   std::function<void(double fraction_done)> on_progress;
+  // Finished trials of this very job, which are not searched again. Later ones
+  // replace earlier ones. Some at the start are other sweeps'.
+  std::span<const TrialRecord> known = {};
+  size_t from_earlier_sweeps = 0;
+  int first_heat = 1;
+  // Winners of similar jobs, the likeliest first.
+  std::span<const Candidate> hints = {};
 };
 
 // Nothing if no candidate is correct.

@@ -10,6 +10,8 @@
 
 namespace attune::tuner {
 
+inline constexpr int kUsualPageSize = 16;
+
 // A named attention problem, in any KV dtype. The fields are Problem's.
 struct Workload {
   // Points into `sequences`.
@@ -29,6 +31,9 @@ struct Workload {
   std::vector<Sequence> sequences;
   int page_size = 0;
   CacheKind cache = CacheKind::kContiguous;
+  // If it brings tensors of its own: their case folder, and a hash of them.
+  std::string folder = {};
+  std::string data = {};
 };
 
 // In the order of CacheKind.

@@ -22,9 +22,13 @@ add_executable(cuda_tests
   harness_test.cc
   kernel_test.cc
   plan_test.cc
-  property_test.cc)
+  property_test.cc
+  ${PROJECT_SOURCE_DIR}/examples/own_kernel/cuda_kernel.cc)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/examples/own_kernel/cuda_kernel.cc
+  PROPERTIES COMPILE_DEFINITIONS main=ExampleMain)
 add_dependencies(cuda_tests attune)
-target_link_libraries(cuda_tests PRIVATE cuda_harness tuner_test_support attune_highway)
+target_link_libraries(cuda_tests PRIVATE
+  cuda_harness tuner_test_support attune_highway attune::tuner)
 target_compile_definitions(cuda_tests PRIVATE
   ATTUNE_PROGRAM="$<TARGET_FILE:attune>"
   HARNESS_LIBRARY="$<TARGET_FILE:cuda_harness>"

@@ -7,7 +7,11 @@
 #include "tuner/checker.h"
 #include "tuner/sweep.h"
 #include "tuner/verify/verify.h"
+#include "tuner/watched_stage.h"
 #include "tuner/workload_spec.h"
+
+// From examples/own_kernel.
+attune::tuner::cuda::Family SimpleFamily();
 
 namespace attune::tuner::cuda::test {
 namespace {
@@ -48,6 +52,53 @@ TEST(CudaBackend, AKernelThatChangesItsInputsEndsTheRun) {
   const Mutation vandal{"merge.h", "RowState state;",
                         "RowState state; Store(params.cache.v.data, char{1});"};
   EXPECT_THROW(CheckDecode(vandal), DeviceError);
+}
+
+// The fault poisons the context, so only a new process can go on.
+TEST(CudaBackend, AStickyErrorCostsOneWorker) {
+  const Mutation wild{
+      "merge.h", "RowState state;",
+      "RowState state; Store(reinterpret_cast<char*>(64), char{1});"};
+  const auto work = [&](const Watchdog& watchdog,
+                        std::span<const Casualty> casualties) {
+    watchdog.SetJob(0);
+    Emulator emulator(casualties.empty() ? wild : Mutation());
+    Experiment experiment(
+        ParseWorkload("heads=16,kv_heads=1,head_dim=64,kv_len=1500"),
+        DType::kFP8);
+    const auto stage =
+        Watched(std::make_unique<CudaStage>(
+                    experiment.problem, experiment.inputs.tensors(),
+                    experiment.arrangement, emulator.bench()),
+                watchdog, /*seconds=*/600);
+    stage->MakeTrial(CandidateOf({16, 64, 64, 4, 4, 1}, 5))->Run();
+    return casualties.size() == 1 &&
+                   Mentions(casualties[0].candidate, R"("block_n":64)") &&
+                   Mentions(casualties[0].fault, "ILLEGAL")
+               ? 0
+               : 1;
+  };
+  EXPECT_EQ(Supervise(work), 0);
+}
+
+TEST(CudaBackend, ChecksTheExamplesOwnKernel) {
+  const auto backend = MakeEmulatedBackend({SimpleFamily()});
+  const auto fault_on = [&](const char* spec) {
+    const Workload workload = ParseWorkload(spec);
+    const Problem problem = workload.ToProblem(DType::kBF16);
+    const Inputs inputs(workload, /*seed=*/1, backend->HostThreads());
+    const auto stage = backend->Prepare(problem, inputs.tensors());
+    return Checker(workload, inputs, /*seed=*/1, backend->HostThreads())
+        .Check(
+            *stage->MakeTrial(Space(backend->Families(problem), {}).untuned()),
+            DType::kBF16)
+        .fault;
+  };
+  EXPECT_EQ(
+      fault_on("batch=2,heads=2,kv_heads=1,head_dim=32,q_len=3,kv_len=20"), "");
+  // It knows no window.
+  EXPECT_TRUE(Mentions(fault_on("heads=2,head_dim=32,kv_len=20,window=5"),
+                       "an error of"));
 }
 
 TEST(CudaBackend, TheHarnessYieldsNoTimeAndNoResults) {

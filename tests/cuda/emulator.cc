@@ -87,7 +87,8 @@ Function Emulator::Load(const std::string& source, const char* name,
   return gpu_.Load(binaries_.Get(source).image, name, shared_bytes);
 }
 
-std::unique_ptr<Backend> MakeEmulatedBackend() {
+std::unique_ptr<Backend> MakeEmulatedBackend(
+    const std::vector<Family>& families) {
   auto gpu = std::make_unique<Gpu>(FreshMachine(), /*ordinal=*/0);
   const Architecture architecture = gpu->architecture();
   return MakeBackend({.gpu = std::move(gpu),
@@ -96,7 +97,8 @@ std::unique_ptr<Backend> MakeEmulatedBackend() {
                           [](const std::string& /*architecture*/) {
                             return std::make_unique<HostCompiler>();
                           },
-                      .cache_folder = KERNEL_CACHE});
+                      .cache_folder = KERNEL_CACHE,
+                      .families = families});
 }
 
 Candidate CandidateOf(const attune::cuda::Tiling& tiling,

@@ -41,7 +41,8 @@ class Emulator {
   Meter meter_;
 };
 
-std::unique_ptr<Backend> MakeEmulatedBackend();
+std::unique_ptr<Backend> MakeEmulatedBackend(
+    const std::vector<Family>& families = BuiltInFamilies());
 
 Candidate CandidateOf(const attune::cuda::Tiling& tiling,
                       int target_parallelism);

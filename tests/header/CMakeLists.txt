@@ -12,7 +12,7 @@ add_custom_command(OUTPUT ${swept}/tuned.h
   VERBATIM)
 add_custom_command(OUTPUT ${made_up}/tuned.h
   COMMAND attune export ${CMAKE_CURRENT_SOURCE_DIR}/made_up.jsonl
-    -o ${made_up}/tuned.h
+    --max-error 0.01 -o ${made_up}/tuned.h
   DEPENDS attune made_up.jsonl
   VERBATIM)
 add_custom_target(test_headers DEPENDS ${swept}/tuned.h ${made_up}/tuned.h)

@@ -133,6 +133,23 @@ TEST(Lookup, OnAGpuNeedsOnlyTheLongestKeys) {
   EXPECT_EQ(Lookup(problem).match, Match::kExact);
 }
 
+TEST(Lookup, HoldsTheAxesOfAnyFamily) {
+  constexpr Config kConfig =
+      Lookup(Shape{DType::kBF16, 3, 3, 48, 1, 80}, 2, "CPU D").config;
+  static_assert(kConfig.Other("unroll").number == 3);
+  EXPECT_EQ(kConfig.Other("order").text, R"(a"b)");
+  EXPECT_EQ(kConfig.Other("absent").number, 0);
+  EXPECT_EQ(kConfig.block_m, 8);
+}
+
+// int8 is faster but too coarse, and bf16 is faster only by 1%.
+TEST(Lookup, RecommendsTheFastestDTypeWithinTheError) {
+  EXPECT_EQ(RecommendedDType({DType::kF32, 3, 3, 48, 1, 77}, 2, "CPU D"),
+            DType::kF16);
+  EXPECT_EQ(RecommendedDType({DType::kF32, 3, 3, 48, 1, 78}, 2, "CPU D"),
+            std::nullopt);
+}
+
 TEST(Lookup, NamesStayText) {
   const Choice choice = Lookup(Shape{DType::kF32, 2, 2, 8, 1, 8});
   ASSERT_EQ(choice.match, Match::kExact);

@@ -15,7 +15,7 @@ Output Bench(std::vector<std::string> arguments) {
 }
 
 TEST(Example, RunsTheSweptConfigsWithinTheBound) {
-  const auto [run, winners] = ReadResults(SWEPT_RESULTS).at(0);
+  const auto [run, winners, jobs] = ReadResults(SWEPT_RESULTS).at(0);
   const Output output =
       RunProgram(EXAMPLE_PROGRAM, {std::to_string(run.machine.threads)}, ".");
   ASSERT_EQ(output.status, 0) << output.out << output.err;

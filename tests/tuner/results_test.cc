@@ -5,6 +5,7 @@
 
 #include "gtest/gtest.h"
 #include "tests/tuner/support.h"
+#include "tuner/results_writer.h"
 #include "tuner/workload_spec.h"
 
 namespace attune::tuner::test {
@@ -46,6 +47,7 @@ class Results : public testing::Test {
   // Appends a run with one winner, both called `name`.
   void AddRun(const std::string& name) const {
     ResultsWriter writer(path, SomeRun(name));
+    writer.AddRun();
     const Winner winner = SomeWinner(name);
     writer.AddJob(0, winner.job);
     TrialRecord trial;
@@ -59,7 +61,7 @@ class Results : public testing::Test {
   // Such as "run:winner,winner run:".
   std::string Outline() const {
     std::string outline;
-    for (const auto& [run, winners] : ReadResults(path)) {
+    for (const auto& [run, winners, jobs] : ReadResults(path)) {
       outline += (outline.empty() ? "" : " ") + run.id + ":";
       for (const Winner& winner : winners) outline += winner.job.workload.name;
     }
@@ -71,12 +73,8 @@ class Results : public testing::Test {
     folder.Write(path, text.replace(text.find(from), from.size(), to));
   }
 
-  // Neither read nor added to.
   void ExpectRefused(std::string_view cause) const {
-    const std::string before = Contents(path);
     EXPECT_TRUE(IsRefused([&] { ReadResults(path); }, cause));
-    EXPECT_TRUE(IsRefused([&] { AddRun("more"); }, cause));
-    EXPECT_EQ(Contents(path), before);
   }
 
   const TempFolder folder;
@@ -117,6 +115,8 @@ TEST_F(Results, AreOnlyAppendedTo) {
 TEST_F(Results, OfSweepsThatRanAtOnceStayApart) {
   ResultsWriter a(path, SomeRun("a"));
   ResultsWriter b(path, SomeRun("b"));
+  a.AddRun();
+  b.AddRun();
   a.AddWinner(0, SomeWinner("1"));
   b.AddWinner(0, SomeWinner("2"));
   a.AddWinner(1, SomeWinner("3"));
@@ -137,6 +137,18 @@ TEST_F(Results, SurviveASweepKilledAtAnyByte) {
     AddRun("c");
     ASSERT_EQ(Outline(), expected + " c:c") << size;
   }
+}
+
+TEST_F(Results, SurviveAnotherSweepsTornLineInTheirMidst) {
+  ResultsWriter a(path, SomeRun("a"));
+  a.AddRun();
+  for (const std::string& torn :
+       {std::string(R"({"type":"trial","run":"b","fault":"it cr)"),
+        std::string("{"), std::string(4096, '\0')}) {
+    folder.Write(path, Contents(path) + torn);
+    a.AddWinner(0, SomeWinner("1"));
+  }
+  EXPECT_EQ(Outline(), "a:111");
 }
 
 TEST_F(Results, SurviveAWindowsEditor) {

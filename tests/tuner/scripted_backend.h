@@ -38,6 +38,14 @@ class ScriptedBackend final : public Backend {
                                  const Tensors& tensors) override;
   double MeasurePeakFlops(DType /*dtype*/) override { return kPeakFlops; }
   double MeasureReadBytes() override { return kReadBytes; }
+  Disturbance Observe(const std::function<void()>& work) override {
+    disturbance = {.reference_seconds = 1};
+    work();
+    return disturbance;
+  }
+
+  // A script may change this, for the sample that it is part of.
+  Disturbance disturbance;
 
  private:
   std::unique_ptr<Backend> real_;

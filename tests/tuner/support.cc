@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
@@ -42,25 +43,41 @@ std::string Contents(const Path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
-Output RunProgram(const std::string& program,
-                  std::vector<std::string> arguments, const Path& folder) {
+Process::Process(const std::string& program, std::vector<std::string> arguments,
+                 const Path& folder) {
   arguments.insert(arguments.begin(), program);
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(),
                          [](std::string& word) { return word.data(); });
-  const TempFolder streams;
-  const Path out = streams / "out";
-  const Path err = streams / "err";
-  const pid_t child = fork();
-  if (child == 0) {
+  const Path out = streams_ / "out";
+  const Path err = streams_ / "err";
+  id_ = fork();
+  if (id_ == 0) {
+    setpgid(0, 0);
+    std::signal(SIGINT, SIG_DFL);
     dup2(creat(out.c_str(), 0600), STDOUT_FILENO);
     dup2(creat(err.c_str(), 0600), STDERR_FILENO);
-    if (chdir(folder.c_str()) == 0) execv(argv[0], argv.data());
+    if (chdir(folder.c_str()) == 0) execvp(argv[0], argv.data());
     _exit(127);
   }
+}
+
+Process::~Process() {
+  if (waitpid(id_, nullptr, WNOHANG) != 0) return;
+  kill(id_, SIGKILL);
+  waitpid(id_, nullptr, 0);
+}
+
+Output Process::Wait() const {
   int status = 0;
-  const bool exited = waitpid(child, &status, 0) > 0 && WIFEXITED(status);
-  return {exited ? WEXITSTATUS(status) : -1, Contents(out), Contents(err)};
+  const bool exited = waitpid(id_, &status, 0) > 0 && WIFEXITED(status);
+  return {exited ? WEXITSTATUS(status) : -1, Contents(streams_ / "out"),
+          Contents(streams_ / "err")};
+}
+
+Output RunProgram(const std::string& program,
+                  std::vector<std::string> arguments, const Path& folder) {
+  return Process(program, std::move(arguments), folder).Wait();
 }
 
 testing::AssertionResult Mentions(std::string_view text,

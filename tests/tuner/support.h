@@ -39,6 +39,24 @@ struct Output {
   std::string err;
 };
 
+// A program in a process group of its own, as a shell starts it.
+class Process {
+ public:
+  Process(const std::string& program, std::vector<std::string> arguments,
+          const Path& folder);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  int id() const { return id_; }
+  // The status is -1 if a signal ended it.
+  Output Wait() const;
+
+ private:
+  TempFolder streams_;
+  int id_;
+};
+
 Output RunProgram(const std::string& program,
                   std::vector<std::string> arguments, const Path& folder);
 

@@ -2,8 +2,12 @@
 
 #include "tuner/tune.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <random>
+#include <set>
 #include <stdexcept>
 #include <vector>
 
@@ -36,6 +40,7 @@ class Tuning : public testing::Test {
     ScriptedBackend backend(
         {HonestFamily("honest", count)},
         [&](const Candidate& candidate) { return time(IdOf(candidate)); });
+    disturbance = &backend.disturbance;
     const Job job{ParseWorkload("heads=2,head_dim=32,kv_len=100")};
     const Inputs inputs(job.workload, /*seed=*/1, backend.HostThreads());
     Checker checker(job.workload, inputs, /*seed=*/1, backend.HostThreads());
@@ -51,7 +56,10 @@ class Tuning : public testing::Test {
          .seed = 1,
          .seconds = seconds,
          .on_trial = [&](const TrialRecord& trial) { trials.push_back(trial); },
-         .on_progress = [](double /*fraction_done*/) {}});
+         .on_progress = [](double /*fraction_done*/) {},
+         .known = known,
+         .from_earlier_sweeps = known.size(),
+         .hints = hints});
   }
 
   std::vector<int> Rejections() const {
@@ -83,7 +91,10 @@ class Tuning : public testing::Test {
   }
 
   Overrides overrides;
-  std::string_view strategy = "descent";
+  std::vector<TrialRecord> known;
+  std::vector<Candidate> hints;
+  Disturbance* disturbance = nullptr;
+  std::string_view strategy = kStrategies.front();
   double seconds = std::numeric_limits<double>::infinity();
   std::vector<TrialRecord> trials;
 };
@@ -199,6 +210,131 @@ TEST_F(Tuning, ADefaultThatIsSetAsideIsTimedButCannotWin) {
   EXPECT_EQ(IdOf(winner.candidate), 2);
   EXPECT_EQ(winner.time_ms, 3000);
   EXPECT_EQ(winner.default_time_ms, 1000);
+}
+
+TEST_F(Tuning, ClearLosersGetOneSampleAndCloseOnesMany) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(1, 0.01);
+  const std::vector<double> times = {1, 0.9, 0.903, 1.3, 2};
+  std::map<int, int> calls;
+  Choose(5, [&](int id) {
+    ++calls[id];
+    return times[id] * noise(random);
+  });
+  EXPECT_EQ(calls[3], 1);
+  EXPECT_EQ(calls[4], 1);
+  EXPECT_GT(calls[2], 30);
+}
+
+TEST_F(Tuning, TiesAreListedAndBrokenByAFixedRule) {
+  for (uint32_t seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    std::normal_distribution<double> noise(1, 0.004);
+    const Winner winner = Choose(9, [&](int id) {
+      return (id == 3 || id == 5 || id == 8 ? 0.8 : 1) * noise(random);
+    });
+    ASSERT_EQ(IdOf(winner.candidate), 3) << seed;
+    ASSERT_EQ(winner.ties.size(), 2U);
+    EXPECT_EQ(IdOf(winner.ties[0]), 5);
+    EXPECT_EQ(IdOf(winner.ties[1]), 8);
+    EXPECT_LT(winner.interval_ms.low, winner.time_ms);
+    EXPECT_GT(winner.interval_ms.high, winner.time_ms);
+  }
+}
+
+TEST_F(Tuning, NoiseAloneSeldomBeatsTheDefault) {
+  int upsets = 0;
+  for (uint32_t seed = 0; seed < 20; ++seed) {
+    std::mt19937 random(seed);
+    std::lognormal_distribution<double> noise(0, 0.03);
+    upsets +=
+        IdOf(Choose(30, [&](int) { return noise(random); }).candidate) != 0;
+  }
+  EXPECT_LE(upsets, 2);
+}
+
+TEST_F(Tuning, DisturbedSamplesAreTakenAgain) {
+  for (const Disturbance burst :
+       {Disturbance{.reference_seconds = 2},
+        Disturbance{.reference_seconds = 1, .lost_seconds = 9}}) {
+    // Two of every three calls of the best candidate meet a burst.
+    int calls = 0;
+    const Winner winner = Choose(4, [&](int id) {
+      if (id != 2) return 1.0;
+      if (++calls % 3 == 0) return 0.9;
+      *disturbance = burst;
+      return 1.8;
+    });
+    EXPECT_EQ(IdOf(winner.candidate), 2);
+    EXPECT_EQ(winner.time_ms, 900);
+    EXPECT_GT(winner.repeated_samples, 30);
+  }
+}
+
+TEST_F(Tuning, NothingIsComparedUntilTimesSettle) {
+  int calls = 0;
+  int first_rival_call = 0;
+  Choose(2, [&](int id) {
+    ++calls;
+    if (id == 1 && first_rival_call == 0) first_rival_call = calls;
+    return std::max(2 - 0.1 * calls, 1.0);
+  });
+  EXPECT_GT(first_rival_call, 10);
+}
+
+TEST_F(Tuning, HintsAreTriedRightAfterTheDefault) {
+  hints = {{"other", {{"id", 3}}},
+           {"honest", {{"id", 17}}},
+           {"honest", {{"id", 99}}}};
+  std::vector<int> order;
+  Choose(30, [&](int id) {
+    if (std::ranges::count(order, id) == 0) order.push_back(id);
+    return 1.0;
+  });
+  order.resize(3);
+  EXPECT_EQ(order, (std::vector{0, 17, 29}));
+}
+
+TEST_F(Tuning, KnownLosersAndFailuresAreNotRunAgain) {
+  const auto time = [](int id) { return id == 4 ? 0.5 : 1.0 + id; };
+  Choose(7, [&](int id) {
+    if (id == 2) throw KernelError("no");
+    return time(id);
+  });
+  std::map<int, TrialRecord> latest;
+  for (const TrialRecord& trial : trials) latest[IdOf(trial.candidate)] = trial;
+  for (const auto& [id, trial] : latest) known.push_back(trial);
+  std::set<int> timed;
+  const Winner winner = Choose(9, [&](int id) {
+    timed.insert(id);
+    return time(id);
+  });
+  EXPECT_EQ(timed, (std::set{0, 4, 7, 8}));
+  EXPECT_EQ(IdOf(winner.candidate), 4);
+  EXPECT_EQ(winner.reused, 7);
+  EXPECT_EQ(winner.candidates, 9);
+  EXPECT_EQ(winner.rejected, 1);
+}
+
+TEST(Measure, TheIntervalHoldsTheMedianAsOftenAsItSays) {
+  // Of 10 values, the 2nd and 9th miss with a chance of 2 * 11 / 1024.
+  const Interval known = MedianInterval({9, 3, 1, 7, 5, 2, 10, 4, 8, 6});
+  EXPECT_EQ(known.low, 2);
+  EXPECT_EQ(known.high, 9);
+  EXPECT_NEAR(known.confidence, 1 - 22.0 / 1024, 1e-9);
+  EXPECT_NEAR(MedianInterval({1, 2, 3}).confidence, 0.75, 1e-9);
+
+  std::mt19937 random(1);
+  std::exponential_distribution<double> skewed;
+  int held = 0;
+  for (int i = 0; i < 2000; ++i) {
+    std::vector<double> values(6 + i % 60);
+    for (double& value : values) value = skewed(random);
+    const Interval interval = MedianInterval(values);
+    held += interval.low <= std::log(2) && std::log(2) <= interval.high;
+  }
+  EXPECT_GT(held, 1900);
+  EXPECT_LT(held, 1970);
 }
 
 TEST(Measure, MediansIgnoreOutliers) {

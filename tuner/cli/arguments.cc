@@ -7,15 +7,16 @@
 #include "tuner/cuda/backend.h"
 #include "tuner/dtypes.h"
 #include "tuner/errors.h"
+#include "tuner/files.h"
 
 namespace attune::tuner {
 
 std::unique_ptr<Backend> OpenBackend(const Arguments& arguments) {
   if (arguments.backend == "cuda") {
     return arguments.architecture.empty()
-               ? cuda::MakeBackend(arguments.device, arguments.threads)
+               ? cuda::MakeBackend(arguments.device, arguments.threads, arguments.families.cuda)
                : cuda::MakeOfflineBackend(arguments.architecture,
-                                          arguments.threads);
+                                          arguments.threads, arguments.families.cuda);
   }
   if (!arguments.architecture.empty()) {
     throw InputError("--arch needs --backend cuda");
@@ -23,7 +24,24 @@ std::unique_ptr<Backend> OpenBackend(const Arguments& arguments) {
   if (arguments.device != 0) {
     throw InputError("--device selects a GPU; choose CPUs with taskset");
   }
-  return cpu::MakeBackend(arguments.threads);
+  return cpu::MakeBackend(arguments.threads, arguments.families.cpu);
+}
+
+BuildInfo BuildOf(const Arguments& arguments) {
+  BuildInfo build = ThisBuild();
+  if (arguments.has_own_families) build.kernel_hash += "+" + HashOfFile("/proc/self/exe");
+  return build;
+}
+
+CacheKind CacheOf(const Arguments& arguments) {
+  return static_cast<CacheKind>(std::ranges::find(kCacheNames, arguments.cache) - kCacheNames.begin());
+}
+
+std::optional<double> MaxErrorOf(const Arguments& arguments) {
+  if (arguments.max_error && !(*arguments.max_error > 0)) {
+    throw InputError("--max-error must be above 0");
+  }
+  return arguments.max_error;
 }
 
 std::vector<DType> ParseDTypes(const std::vector<std::string>& names,

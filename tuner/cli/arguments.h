@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "attune/tuner.h"
 #include "tuner/backend.h"
+#include "tuner/build_info.h"
 #include "tuner/search.h"
 #include "tuner/selection.h"
 
@@ -31,9 +33,23 @@ struct Arguments {
   int device = 0;
   bool dry_run = false;
   bool json = false;
+  bool fresh = false;
+  std::string shard;
+  std::string cache = "contiguous";  // For case folders.
+  std::string checked_header;
+  std::optional<double> max_error;
+  std::optional<double> trial_timeout;
+  Families families;
+  bool has_own_families = false;
 };
 
 std::unique_ptr<Backend> OpenBackend(const Arguments& arguments);
+
+// A program with kernels of its own adds its own hash to that of Attune's.
+BuildInfo BuildOf(const Arguments& arguments);
+
+CacheKind CacheOf(const Arguments& arguments);
+std::optional<double> MaxErrorOf(const Arguments& arguments);
 
 // Without repeats. If none is named, the first `absent` that the back end has.
 std::vector<DType> ParseDTypes(const std::vector<std::string>& names,

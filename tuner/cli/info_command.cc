@@ -11,7 +11,7 @@ namespace attune::tuner {
 int InfoCommand(const Arguments& arguments) {
   const auto backend = OpenBackend(arguments);
   const Machine machine = backend->Describe();
-  const BuildInfo build = ThisBuild();
+  const BuildInfo build = BuildOf(arguments);
   const std::vector<std::string> gpus = cuda::GpuNames();
   Json json = {{"machine", machine}, {"build", build}, {"gpus", gpus}};
   std::vector<TableRow> rows = {

@@ -41,6 +41,24 @@ Json Describe(const Workload& workload) {
           {"spec", FormatWorkload(workload)}};
 }
 
+// Each on the first kind of cache and dtype that it accepts.
+std::vector<FamilySpace> AllFamilies(const Backend& backend) {
+  std::vector<FamilySpace> all;
+  for (const std::string_view cache : {"contiguous", "paged", "plain"}) {
+    const Workload large = ParseWorkload(fmt::format("{},cache={}", kLargeWorkload, cache));
+    for (const DType dtype : backend.Offers().dtypes) {
+      try {
+        for (const FamilySpace& family : backend.Families(large.ToProblem(dtype))) {
+          if (std::ranges::count(all, family.family, &FamilySpace::family) == 0) all.push_back(family);
+        }
+      } catch (const InputError&) {
+        continue;
+      }
+    }
+  }
+  return all;
+}
+
 Json Catalogue(Arguments arguments) {
   // So that the axes can be listed with no GPU.
   if (arguments.backend == "cuda") arguments.architecture = "sm_90a";
@@ -48,9 +66,7 @@ Json Catalogue(Arguments arguments) {
   Json json = {{"suites", SuiteNames()}, {"models", ModelNames()}};
   const std::vector<DType> dtypes = backend->Offers().dtypes;
   json["kv_dtypes"] = NamesOf(dtypes);
-  const Workload large = ParseWorkload(kLargeWorkload);
-  for (const FamilySpace& family :
-       backend->Families(large.ToProblem(dtypes.front()))) {
+  for (const FamilySpace& family : AllFamilies(*backend)) {
     Json entry = {{"name", family.family}, {"about", family.about}};
     for (const Axis& axis : family.axes) {
       Json values;

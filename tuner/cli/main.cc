@@ -1,9 +1,7 @@
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <map>
 
 #include "CLI/CLI.hpp"
+#include "attune/tuner.h"
 #include "tuner/build_info.h"
 #include "tuner/cli/commands.h"
 #include "tuner/cli/report_errors.h"
@@ -12,6 +10,17 @@
 
 namespace attune::tuner {
 namespace {
+
+void AddCacheFlag(CLI::App& command, Arguments& arguments) {
+  command.add_option("--cache", arguments.cache, "How case folders' keys are held")
+      ->check(CLI::IsMember({"contiguous", "paged", "plain"}));
+}
+
+CLI::Option* AddMaxErrorFlag(CLI::App& command, Arguments& arguments) {
+  return command.add_option("--max-error", arguments.max_error,
+                     "Also name the fastest KV dtype that stays within this")
+      ->type_name("E");
+}
 
 void AddSetFlag(CLI::App& command, Arguments& arguments) {
   command.add_option("--set", arguments.sets, "An axis's values; repeatable")
@@ -36,7 +45,8 @@ void AddReplayFlags(CLI::App& replay, Arguments& arguments) {
 }
 
 void AddSweepFlags(CLI::App& sweep, Arguments& arguments) {
-  AddWorkloadFlags(sweep, arguments.selection);
+  AddWorkloadFlags(sweep, arguments.selection, /*with_cases=*/true);
+  AddCacheFlag(sweep, arguments);
   AddBackendFlags(sweep, arguments);
   AddDTypeFlag(sweep, arguments, "Default: f32,bf16, or on a GPU bf16");
   sweep
@@ -45,7 +55,12 @@ void AddSweepFlags(CLI::App& sweep, Arguments& arguments) {
   AddSetFlag(sweep, arguments);
   AddStrategyFlag(sweep, arguments);
   sweep.add_option("--seed", arguments.seed, "For the inputs and the search");
-  sweep.add_flag("--fresh", "Reuse no earlier trial, as is always the case");
+  sweep.add_flag("--fresh", arguments.fresh, "Reuse no earlier trial");
+  AddMaxErrorFlag(sweep, arguments);
+  sweep.add_option("--shard", arguments.shard, "Only this share of the workloads")->type_name("I/N");
+  sweep.add_option("--trial-timeout", arguments.trial_timeout,
+                   "When a kernel's call counts as hung. Default: from 10, by its size")
+      ->type_name("SECONDS");
   CLI::Option* dry_run =
       sweep.add_flag("--dry-run", arguments.dry_run,
                      "Only list the candidates, and compile CUDA's");
@@ -59,14 +74,13 @@ void AddSweepFlags(CLI::App& sweep, Arguments& arguments) {
       ->type_name("RESULTS");
 }
 
-int Main(int argc, char** argv) {
+int Run(int argc, char** argv, Arguments arguments) {
   CLI::App app(
       "Finds the fastest correct attention kernel for this machine, "
       "and writes the choice as a C++ header.",
       "attune");
   app.set_version_flag("--version", ThisBuild().version);
   app.require_subcommand(0, 1);
-  Arguments arguments;
   std::map<const CLI::App*, int (*)(const Arguments&)> commands;
   const auto add = [&](const char* name, auto run,
                        const char* help) -> CLI::App& {
@@ -89,14 +103,20 @@ int Main(int argc, char** argv) {
                 arguments);
   CLI::App& export_command =
       add("export", ExportCommand, "One header from results files");
-  export_command.add_option("RESULTS", arguments.paths, "Results files")
-      ->required();
-  export_command
+  export_command.add_option("RESULTS", arguments.paths, "Results files");
+  CLI::Option* output = export_command
       .add_option("-o,--output", arguments.output, "Default: standard output")
       ->type_name("HEADER");
+  AddMaxErrorFlag(export_command, arguments);
+  export_command
+      .add_option("--check", arguments.checked_header,
+                  "Write nothing, and fail if this header is stale")
+      ->type_name("HEADER")
+      ->excludes(output);
   CLI::App& verify =
       add("verify", VerifyCommand, "Run case folders through the kernels");
   verify.add_option("PATH", arguments.paths, "Folders to search")->required();
+  AddCacheFlag(verify, arguments);
   AddBackendFlags(verify, arguments);
   AddDTypeFlag(verify, arguments, "Default: f32, or on a GPU bf16");
   AddSetFlag(verify, arguments);
@@ -114,16 +134,21 @@ int Main(int argc, char** argv) {
         "name a command: info, list, sweep, export, verify or replay");
   }
   const int status = commands.at(app.get_subcommands().front())(arguments);
-  if (std::fflush(stdout) != 0) {
-    throw InputError("cannot write the output: {}", std::strerror(errno));
-  }
+  FlushOutput();
   return status;
 }
 
 }  // namespace
-}  // namespace attune::tuner
 
-int main(int argc, char** argv) {
-  return attune::tuner::ReportErrors(
-      "attune", [&] { return attune::tuner::Main(argc, argv); });
+int Main(int argc, char** argv, const Families& families) {
+  Arguments arguments;
+  arguments.families = families;
+  arguments.has_own_families = true;
+  return ReportErrors("attune", [&] { return Run(argc, argv, arguments); });
 }
+
+int Main(int argc, char** argv) {
+  return ReportErrors("attune", [&] { return Run(argc, argv, {}); });
+}
+
+}  // namespace attune::tuner

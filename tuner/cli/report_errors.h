@@ -2,7 +2,9 @@
 #define ATTUNE_TUNER_CLI_REPORT_ERRORS_H_
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <exception>
 #include <new>
 #include <string>
@@ -12,6 +14,12 @@
 namespace attune::tuner {
 
 inline constexpr int kBadUsage = 2;
+
+inline void FlushOutput() {
+  if (std::fflush(stdout) != 0) {
+    throw InputError("cannot write the output: {}", std::strerror(errno));
+  }
+}
 
 // Returns main's exit status. An exception becomes one line and a failure.
 template <class Main>

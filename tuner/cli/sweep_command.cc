@@ -1,13 +1,13 @@
-#include <cmath>
+#include <algorithm>
 
 #include "tuner/cli/commands.h"
 #include "tuner/cli/dry_run.h"
 #include "tuner/cli/progress_bar.h"
-#include "tuner/cli/winner_table.h"
+#include "tuner/cli/report_errors.h"
+#include "tuner/cli/sweep_summary.h"
 #include "tuner/dtypes.h"
 #include "tuner/errors.h"
 #include "tuner/header.h"
-#include "tuner/json.h"
 #include "tuner/sweep.h"
 
 namespace attune::tuner {
@@ -16,27 +16,65 @@ namespace {
 // Leaves a slow machine room to finish within a minute.
 constexpr double kQuickSeconds = 50;
 
+// Leaves out the dtypes, which nobody named, that some workload cannot have.
+void DropUnsupported(SweepOptions& options, const Backend& backend) {
+  std::vector<DType> supported = options.dtypes;
+  std::erase_if(supported, [&](DType dtype) {
+    try {
+      for (const Workload& workload : options.workloads) backend.Families(workload.ToProblem(dtype));
+      return false;
+    } catch (const InputError&) {
+      return true;
+    }
+  });
+  if (!supported.empty()) options.dtypes = supported;
+}
+
 SweepOptions ToOptions(const Arguments& arguments, const Backend& backend) {
   SweepOptions options;
-  options.workloads = SelectWorkloads(arguments.selection, arguments.backend);
+  options.workloads = SelectWorkloads(arguments.selection, arguments.backend, CacheOf(arguments));
+  if (!arguments.shard.empty()) options.workloads = Shard(arguments.shard).Of(options.workloads);
   options.overrides = ParseOverrides(arguments.sets);
   // A sweep keeps a winner for each dtype, so it is no axis of the search.
   std::vector<std::string> dtypes = arguments.kv_dtypes;
   if (const auto axis = options.overrides.extract("kv_dtype")) {
     for (const Value& value : axis.mapped()) dtypes.push_back(ToString(value));
   }
-  options.dtypes = ParseDTypes(dtypes, backend, backend.Offers().dtypes_swept);
+  options.max_error = MaxErrorOf(arguments);
+  const Capabilities offered = backend.Offers();
+  options.dtypes = ParseDTypes(dtypes, backend, options.max_error ? std::ssize(offered.dtypes) : offered.dtypes_swept);
+  if (dtypes.empty()) DropUnsupported(options, backend);
   options.strategy = arguments.strategy;
   options.seed = arguments.seed;
   options.budget = arguments.budget;
-  if (options.budget && !(*options.budget > 0 && *options.budget <= 1e7)) {
-    throw InputError("--budget must be above 0, and at most 1e7 seconds");
+  options.trial_timeout = arguments.trial_timeout;
+  for (const auto& [flag, seconds] : {std::pair{"--budget", options.budget}, {"--trial-timeout", options.trial_timeout}}) {
+    if (seconds && !(*seconds > 0 && *seconds <= 1e7)) {
+      throw InputError("{} must be above 0, and at most 1e7 seconds", flag);
+    }
   }
   if (IsQuickSuite(arguments.selection)) options.time_limit = kQuickSeconds;
+  options.fresh = arguments.fresh;
+  options.build = BuildOf(arguments);
   return options;
 }
 
-SweepOutcome SweepWithProgress(const SweepOptions& options, Backend& backend) {
+void ChoosePaths(const Arguments& arguments, const Machine& machine, SweepOptions& options) {
+  options.results = arguments.output;
+  if (arguments.output.empty()) {
+    options.results = DefaultResultsPath(machine);
+    if (!arguments.shard.empty()) {
+      const Shard shard(arguments.shard);
+      options.results.replace_filename(fmt::format("shard-{}-of-{}.jsonl", shard.index, shard.count));
+    }
+  }
+  options.header = Path(options.results).replace_extension(".h");
+  if (options.header == options.results) {
+    throw InputError("-o names the results file, such as tuned.jsonl; the header goes beside it");
+  }
+}
+
+SweepOutcome SweepWithProgress(const SweepOptions& options, Backend& backend, const Continuity& continuity) {
   ProgressBar bar;
   return Sweep(options, backend,
                {.on_progress =
@@ -48,71 +86,40 @@ SweepOutcome SweepWithProgress(const SweepOptions& options, Backend& backend) {
                       bar.Say(fmt::format("{}: rejected {}: {}", Label(job),
                                           ToString(trial.candidate),
                                           trial.verdict.fault));
-                    }});
+                    }}, continuity);
 }
 
-Json Summary(const SweepOutcome& outcome, const Machine& machine) {
-  Json json = {{"winners", Json::array()}, {"failures", Json::array()}};
-  for (const Winner& winner : outcome.winners) {
-    json["winners"].push_back(ToJson(winner, machine));
-  }
-  for (const Job& job : outcome.failures) {
-    json["failures"].push_back(
-        {{"name", job.workload.name}, {"kv_dtype", InfoOf(job.dtype).name}});
-  }
-  if (!outcome.ended_by.empty()) json["ended_by"] = outcome.ended_by;
-  return json;
+int RunWorker(const Arguments& arguments, const Continuity& continuity) {
+  const auto backend = OpenBackend(arguments);
+  SweepOptions options = ToOptions(arguments, *backend);
+  const Machine machine = backend->Describe();
+  ChoosePaths(arguments, machine, options);
+  RequireValid(options, *backend);
+  RequireWritable(options.results);
+  RequireReplaceableHeader(options.header);
+  const SweepOutcome outcome = SweepWithProgress(options, *backend, continuity);
+  PrintSummary(options, outcome, machine, continuity.clock.Seconds(), arguments.json);
+  FlushOutput();
+  return outcome.failures.empty() && outcome.ended_by.empty() ? 0 : 1;
 }
 
 }  // namespace
 
-int SweepCommand(const Arguments& arguments) {
-  const auto backend = OpenBackend(arguments);
-  SweepOptions options = ToOptions(arguments, *backend);
-  if (arguments.dry_run) return DryRun(options, *backend, arguments.json);
-
-  const Machine machine = backend->Describe();
-  options.results = arguments.output.empty() ? DefaultResultsPath(machine)
-                                             : Path(arguments.output);
-  const Path header = Path(options.results).replace_extension(".h");
-  if (header == options.results) {
-    throw InputError(
-        "-o names the results file, such as tuned.jsonl; the header goes "
-        "beside it");
+int SweepCommand(const Arguments& given) {
+  if (given.dry_run) {
+    const auto backend = OpenBackend(given);
+    return DryRun(ToOptions(given, *backend), *backend, given.json);
   }
-  RequireValid(options, *backend);
-  RequireWritable(options.results);
-  RequireReplaceableHeader(header);
-
-  const SweepOutcome outcome = SweepWithProgress(options, *backend);
-  if (arguments.json) {
-    Json json = Summary(outcome, machine);
-    json.update(
-        {{"results", options.results.string()}, {"header", header.string()}});
-    fmt::println("{}", Dump(json));
-  } else if (!outcome.winners.empty()) {
-    fmt::println("{}{}\n", machine.device,
-                 machine.backend == "cpu"
-                     ? fmt::format(", threads: {}", machine.threads)
-                     : "");
-    PrintWinners(outcome.winners);
-    if (!machine.limit_note.empty()) {
-      fmt::println("Note: {}", machine.limit_note);
-    }
-  }
-  std::fflush(stdout);
-  for (const Job& job : outcome.failures) {
-    fmt::println(stderr, "attune: no candidate is correct for {}", Label(job));
-  }
-  if (!outcome.ended_by.empty()) {
-    fmt::println(stderr, "attune: the sweep ended early: {}", outcome.ended_by);
-  }
-  if (!outcome.winners.empty()) {
-    WriteHeader(ReadResults(options.results), header);
-    fmt::println(stderr, "Wrote {} and {}", options.results.string(),
-                 header.string());
-  }
-  return outcome.failures.empty() && outcome.ended_by.empty() ? 0 : 1;
+  // A pipe can be read only once, and a file may change before a new worker
+  // starts.
+  Arguments arguments = given;
+  arguments.selection = WithFilesRead(given.selection);
+  Continuity continuity;
+  return Supervise([&](const Watchdog& watchdog, std::span<const Casualty> casualties) {
+    continuity.watchdog = &watchdog;
+    continuity.casualties = casualties;
+    return ReportErrors("attune", [&] { return RunWorker(arguments, continuity); });
+  });
 }
 
 }  // namespace attune::tuner

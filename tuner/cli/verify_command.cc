@@ -18,7 +18,7 @@ int VerifyCommand(const Arguments& arguments) {
   Json cases;
   int failed = 0;
   for (const Path& folder : folders) {
-    const Case expected = ReadCase(folder);
+    const Case expected = ReadCase(folder, CacheOf(arguments));
     for (const DType dtype : dtypes) {
       const CaseReport report = Verify(expected, dtype, *backend, overrides);
       failed += !report.ok();

@@ -21,6 +21,12 @@ std::string Milliseconds(double ms) {
   return fmt::format("{:.{}f}", ms, std::max(decimals, 0));
 }
 
+// To the farther end of the interval.
+std::string Margin(const Winner& winner) {
+  const Interval& interval = winner.interval_ms;
+  return fmt::format("{:.1f}%", 100 * std::max(interval.high / winner.time_ms - 1, 1 - interval.low / winner.time_ms));
+}
+
 std::vector<std::string> MeanFractions(std::span<const Winner> winners) {
   std::vector<std::string> means;
   for (const DTypeInfo& info : kDTypes) {
@@ -45,8 +51,8 @@ void PrintWinners(std::span<const Winner> winners) {
   for (const Winner& winner : winners) {
     for (const auto& [axis, value] : winner.candidate.config) axes.insert(axis);
   }
-  std::vector<TableRow> rows = {{"workload", "dtype", "ms", "vs default",
-                                 "vs baseline", "error", "of limit", "tried",
+  std::vector<TableRow> rows = {{"workload", "dtype", "ms", "+/-", "vs default",
+                                 "vs baseline", "error", "of limit", "tried", "ties",
                                  "winner"}};
   for (const Winner& winner : winners) {
     std::optional<double> gain = winner.default_time_ms;
@@ -60,14 +66,14 @@ void PrintWinners(std::span<const Winner> winners) {
     }
     rows.push_back(
         {winner.job.workload.name, std::string(InfoOf(winner.job.dtype).name),
-         Milliseconds(winner.time_ms), Gain(gain),
+         Milliseconds(winner.time_ms), Margin(winner), Gain(gain),
          Gain(winner.gain_over_baseline), fmt::format("{:.1e}", winner.error),
          fmt::format("{:.0f}%", 100 * winner.limit_fraction),
-         fmt::to_string(winner.candidates),
+         fmt::to_string(winner.candidates), fmt::to_string(winner.ties.size()),
          fmt::format("{} {}", winner.candidate.family,
                      fmt::join(values, "/"))});
   }
-  PrintTable("<<>>>>>><", rows);
+  PrintTable("<<>>>>>>>><", rows);
   fmt::println("\nwinner: family {}", fmt::join(axes, "/"));
   if (const auto means = MeanFractions(winners); !means.empty()) {
     fmt::println("Geometric mean of the limit: {}", fmt::join(means, ", "));

@@ -11,8 +11,10 @@
 #include "tuner/cpu/cpu_quota.h"
 #include "tuner/cpu/limits.h"
 #include "tuner/cpu/placement.h"
+#include "tuner/cpu/reference_loop.h"
 #include "tuner/cpu/stage.h"
 #include "tuner/errors.h"
+#include "tuner/families.h"
 #include "tuner/inputs.h"
 #include "tuner/system_name.h"
 
@@ -66,13 +68,7 @@ class CpuBackend final : public Backend {
   Executor& HostThreads() override { return pool_; }
 
   std::vector<FamilySpace> Families(const Problem& problem) const override {
-    std::vector<FamilySpace> spaces;
-    for (const Family& family : families_) {
-      if (problem.cache == CacheKind::kPlain && !family.reads_plain) continue;
-      spaces.push_back(family.space(problem, placement_.threads));
-      spaces.back().family = family.name;
-    }
-    return spaces;
+    return SpacesOf(families_, problem, placement_.threads);
   }
 
   void RequireSweepable(const Problem& problem) const override {
@@ -82,6 +78,7 @@ class CpuBackend final : public Backend {
     if (problem.page_size % attune::cpu::kTileKeys != 0) {
       throw InputError("on the CPU, page_size must be a multiple of 16");
     }
+    Families(problem);
   }
 
   double HostBytes(const Problem& problem) const override {
@@ -97,6 +94,10 @@ class CpuBackend final : public Backend {
 
   double MeasurePeakFlops(DType dtype) override {
     return cpu::MeasurePeakFlops(dtype, pool_);
+  }
+
+  Disturbance Observe(const std::function<void()>& work) override {
+    return cpu::Observe(work, pool_, /*spinning=*/!placement_.cpus.empty());
   }
 
   double MeasureReadBytes() override {

@@ -17,11 +17,13 @@ template <class Kv>
 using AttendOver = std::function<Status(
     const Problem&, const Operands&, const Kv&, Executor&, Buffer& workspace)>;
 
-// A family with a value for each axis.
+// A family with a value for each axis. It needs the attend function for each
+// kind of cache that the family accepts.
 struct Kernel {
-  std::string target;  // For KvCache::Append.
-  AttendOver<KvCache> attend;
-  std::function<Edges(const Problem&, int sequence)> edges;
+  std::string target = {};  // For KvCache::Append.
+  AttendOver<KvCache> attend = {};
+  // Optional: where it cuts the work, so that the checks probe there.
+  std::function<Edges(const Problem&, int sequence)> edges = {};
   AttendOver<PlainKv> attend_plain = {};
 };
 
@@ -30,7 +32,9 @@ struct Family {
   // Leaves FamilySpace::family empty.
   std::function<FamilySpace(const Problem&, int workers)> space;
   std::function<Kernel(const Settings&)> bind;
-  bool reads_plain = false;  // Whether its kernels have attend_plain.
+  std::function<bool(const Problem&)> accepts = [](const Problem& problem) {
+    return problem.cache != CacheKind::kPlain;
+  };
 };
 
 Family FlashFamily();

@@ -167,7 +167,7 @@ Kernel Bind(const Settings& settings) {
 }  // namespace
 
 Family FlashFamily() {
-  return {std::string(kFlashFamily), FlashSpace, Bind, /*reads_plain=*/true};
+  return {std::string(kFlashFamily), FlashSpace, Bind, [](const Problem& problem) { return Validate(problem).ok(); }};
 }
 
 }  // namespace attune::tuner::cpu

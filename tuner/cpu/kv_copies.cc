@@ -31,6 +31,7 @@ KvCopies::KvCopies(const Problem& problem, const Tensors& tensors,
                         : RoundDown(std::max(first - history, 0), kTileKeys);
     source_.skipped.push_back(skipped);
     sequence.kv_len -= skipped;
+    if (sequence.q_start) *sequence.q_start -= skipped;
     sequence.prefix = std::max(sequence.prefix - skipped, 0);
   }
   source_.problem.sequences = sequences_;

@@ -194,6 +194,12 @@ double MeasureReadBytes(std::span<const std::byte> memory, Executor& threads) {
   return best;
 }
 
+double ReferenceSeconds() {
+  const Stopwatch stopwatch;
+  HWY_DYNAMIC_DISPATCH(SpinF32)();
+  return stopwatch.Seconds();
+}
+
 std::string LimitNote() {
 #if HWY_ARCH_X86
   uint32_t leaf[4] = {};

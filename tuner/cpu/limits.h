@@ -19,6 +19,9 @@ double MeasurePeakFlops(DType dtype, Executor& threads);
 // aligned, has been written, and is far larger than the caches.
 double MeasureReadBytes(std::span<const std::byte> memory, Executor& threads);
 
+// What a short, fixed run of multiply-adds takes on the calling thread.
+double ReferenceSeconds();
+
 // Names a faster instruction that this CPU has and Highway cannot reach.
 std::string LimitNote();
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tuner/errors.h"
+#include "tuner/families.h"
 #include "tuner/stopwatch.h"
 
 namespace attune::tuner::cpu {
@@ -24,7 +25,7 @@ class CpuStage::CpuTrial final : public Trial {
                                                    : stage.whole_) {}
 
   Edges EdgesOf(int sequence) const override {
-    return kernel_.edges(stage_.whole_.problem(), sequence);
+    return kernel_.edges ? kernel_.edges(stage_.whole_.problem(), sequence) : Edges();
   }
 
   void Run() override {
@@ -64,12 +65,11 @@ CpuStage::CpuStage(const Problem& problem, const Tensors& tensors,
 }
 
 std::unique_ptr<Trial> CpuStage::MakeTrial(const Candidate& candidate) {
-  const auto family =
-      std::ranges::find(families_, candidate.family, &Family::name);
-  if (family == families_.end()) {
-    throw InputError("unknown family {:?}", candidate.family);
-  }
-  return std::make_unique<CpuTrial>(*this, family->bind(candidate.config));
+  return std::make_unique<CpuTrial>(*this, Find(families_, candidate).bind(candidate.config));
+}
+
+void CpuStage::GetReadyToTime() {
+  if (IsTimedCold(whole_.problem())) cold_.Fill(threads_);
 }
 
 double CpuStage::Call(const Kernel& kernel, KvCopies& copies,
@@ -79,6 +79,7 @@ double CpuStage::Call(const Kernel& kernel, KvCopies& copies,
   layer.AppendNew(threads_, kernel.target);
   const Status status = layer.Attend(kernel, operands_, threads_, workspace_);
   const double seconds = stopwatch.Seconds();
+  kernel_seconds_ += seconds;
   const bool changed = guard.Restore();
   layer.DropNew();
   if (!status.ok()) throw KernelError(status.message());

@@ -24,6 +24,8 @@ class CpuStage final : public Stage {
            std::span<const Family> families, Executor& threads);
 
   std::unique_ptr<Trial> MakeTrial(const Candidate& candidate) override;
+  void GetReadyToTime() override;
+  double KernelSeconds() const override { return kernel_seconds_; }
 
  private:
   class CpuTrial;
@@ -38,6 +40,7 @@ class CpuStage final : public Stage {
   KvCopies cold_;  // Filled when first timed on.
   Guard cache_guard_;
   Buffer workspace_;
+  double kernel_seconds_ = 0;
 };
 
 }  // namespace attune::tuner::cpu

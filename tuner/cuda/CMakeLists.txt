@@ -17,7 +17,8 @@ target_sources(attune_tuner PRIVATE
   sources.cc
   stage.cc
   token_array.cc)
-target_include_directories(attune_tuner SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(attune_tuner SYSTEM PUBLIC
+  "$<BUILD_INTERFACE:${CUDAToolkit_INCLUDE_DIRS}>")
 target_include_directories(attune_tuner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(attune_tuner PUBLIC ${CMAKE_DL_LIBS})
 file(REAL_PATH ${CUDA_nvrtc_LIBRARY} nvrtc)

@@ -10,6 +10,7 @@
 #include "tuner/cuda/parts.h"
 #include "tuner/cuda/sources.h"
 #include "tuner/cuda/stage.h"
+#include "tuner/families.h"
 #include "tuner/inputs.h"
 #include "tuner/system_name.h"
 
@@ -80,7 +81,7 @@ class CudaBackend final : public Backend {
   Executor& HostThreads() override { return pool_; }
 
   std::vector<FamilySpace> Families(const Problem& problem) const override {
-    return {MmaSpace(AsSwept(problem), parts_.architecture)};
+    return SpacesOf(parts_.families, AsSwept(problem), parts_.architecture);
   }
 
   void RequireSweepable(const Problem& problem) const override {
@@ -88,7 +89,7 @@ class CudaBackend final : public Backend {
     if (problem.head_dim % 8 != 0 || problem.ValueDim() % 8 != 0) {
       throw InputError("on a GPU, head_dim and v_dim must be multiples of 8");
     }
-    AsSwept(problem);
+    Families(problem);
     if (!parts_.gpu) return;
     const double needed = DeviceData::Bytes(problem);
     const auto installed = static_cast<double>(parts_.gpu->MemoryBytes());
@@ -104,17 +105,16 @@ class CudaBackend final : public Backend {
       const std::function<void(size_t)>& on_done) override {
     if (!binaries_) binaries_ = MakeCache();
     const attune::cuda::Problem device = AsSwept(problem);
+    std::vector<Kernel> kernels;
     std::vector<std::string> sources;
     for (const Candidate& candidate : candidates) {
-      sources.push_back(
-          AttendSource(MmaKernel(device, candidate.config).variant));
+      kernels.push_back(Find(parts_.families, candidate).bind(device, candidate.config));
+      sources.push_back(kernels.back().entry_points.at(0).source);
     }
     std::vector<Inspection> inspections;
     for (size_t i = 0; i < sources.size(); ++i) {
       inspections.push_back(cuda::Inspect(
-          device, MmaKernel(device, candidates[i].config).variant,
-          binaries_->Get(sources[i], std::span(sources).subspan(i)),
-          parts_.architecture));
+          kernels[i], binaries_->Get(sources[i], std::span(sources).subspan(i)), parts_.architecture));
       on_done(i + 1);
     }
     return inspections;
@@ -131,7 +131,7 @@ class CudaBackend final : public Backend {
     AsSwept(problem);
     return std::make_unique<CudaStage>(
         problem, tensors, Arrangement::For(problem),
-        Bench{RequireGpu(), *binaries_, *meter_, pool_});
+        Bench{RequireGpu(), *binaries_, *meter_, pool_, parts_.families});
   }
 
   // 8-bit values are widened, so they meet the same limit.
@@ -143,6 +143,11 @@ class CudaBackend final : public Backend {
   double MeasureReadBytes() override {
     RequireGpu();
     return meter_->ReadBytes();
+  }
+
+  Disturbance Observe(const std::function<void()>& work) override {
+    work();
+    return {.reference_seconds = meter_->ReferenceSeconds()};
   }
 
   Readings ReadConditions() const override {
@@ -177,20 +182,26 @@ std::unique_ptr<Backend> MakeBackend(Parts parts) {
   return std::make_unique<CudaBackend>(std::move(parts));
 }
 
-std::unique_ptr<Backend> MakeBackend(int device, int threads) {
+std::unique_ptr<Backend> MakeBackend(int device, int threads, const std::vector<Family>& families) {
   auto gpu = std::make_unique<Gpu>(kDriverLibrary, device);
   const Architecture architecture = gpu->architecture();
   return MakeBackend({.gpu = std::move(gpu),
                       .architecture = architecture,
-                      .threads = threads});
+                      .threads = threads,
+.families = families});
 }
 
 std::unique_ptr<Backend> MakeOfflineBackend(const std::string& architecture,
-                                            int threads) {
+                                            int threads, const std::vector<Family>& families) {
   return MakeBackend({.gpu = nullptr,
                       .architecture = Architecture::Named(architecture),
-                      .threads = threads});
+                      .threads = threads,
+.families = families});
 }
+
+std::vector<Family> BuiltInFamilies() { return {MmaFamily()}; }
+
+std::string CompilerVersion() { return MakeNvrtc("sm_80")->Version(); }
 
 std::vector<std::string> GpuNames() {
   std::vector<std::string> names;

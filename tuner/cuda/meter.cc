@@ -42,16 +42,19 @@ double Meter::ColdSeconds(const std::function<void()>& launches) {
   return gpu_.Seconds(launches);
 }
 
-double Meter::PeakFlops() {
-  using attune::cuda::SpinParams;
-  constexpr double kFlopsPerProduct = 2 * 16 * 8 * 16;
-  const SpinParams params{results_.data<float>(), /*steps=*/1 << 14};
-  const Grid grid{most_blocks_ / 2, kMeterThreads};
-  const double warps =
-      1.0 * grid.blocks * grid.threads / attune::cuda::kWarpSize;
-  return warps * params.steps * SpinParams::kChains * kFlopsPerProduct /
-         ColdSeconds([&] { gpu_.Launch(spin_, grid, &params); });
+double Meter::SpinSeconds(int steps) {
+  const attune::cuda::SpinParams params{results_.data<float>(), steps};
+  return ColdSeconds([&] { gpu_.Launch(spin_, {most_blocks_ / 2, kMeterThreads}, &params); });
 }
+
+double Meter::PeakFlops() {
+  constexpr int kSteps = 1 << 14;
+  constexpr double kFlopsPerProduct = 2 * 16 * 8 * 16;
+  const unsigned warps = most_blocks_ / 2 * kMeterThreads / attune::cuda::kWarpSize;
+  return kFlopsPerProduct * warps * kSteps * attune::cuda::SpinParams::kChains / SpinSeconds(kSteps);
+}
+
+double Meter::ReferenceSeconds() { return SpinSeconds(/*steps=*/1 << 8); }
 
 double Meter::ReadBytes() {
   const Memory& memory = Ballast();

@@ -24,6 +24,9 @@ class Meter {
   // Bytes per second: the better of a read, and a copy's reads plus writes.
   double ReadBytes();
 
+  // Of a short, fixed run of mma.sync.
+  double ReferenceSeconds();
+
   // Differs if the memory has changed.
   std::vector<uint32_t> Fingerprint(const Memory& memory);
 
@@ -31,6 +34,7 @@ class Meter {
   // Reads the first `bytes`, and returns the number of hashes.
   int LaunchHash(const Memory& memory, size_t bytes);
   const Memory& Ballast();
+  double SpinSeconds(int steps);
 
   Gpu& gpu_;
   Function hash_;

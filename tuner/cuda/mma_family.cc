@@ -1,9 +1,12 @@
 #include "tuner/cuda/mma_family.h"
 
 #include <algorithm>
+#include <functional>
 
+#include "fmt/format.h"
 #include "kernels/cuda/plan.h"
 #include "kernels/visibility.h"
+#include "tuner/cuda/sources.h"
 
 namespace attune::tuner::cuda {
 namespace {
@@ -75,17 +78,19 @@ std::vector<Axis> Axes(const attune::cuda::Problem& problem,
   return axes;
 }
 
-}  // namespace
+// One candidate.
+struct MmaKernel {
+  MmaKernel(const attune::cuda::Problem& problem, const Settings& settings);
 
-Settings SettingsOf(const Tiling& tiling, int target_parallelism) {
-  return {{"block_m", tiling.block_m},
-          {"block_n", tiling.block_n},
-          {"block_d", tiling.block_d},
-          {"warps", tiling.warps},
-          {"stages", tiling.stages},
-          {"occupancy", tiling.occupancy},
-          {"target_parallelism", target_parallelism}};
-}
+  // The same problem, with its lengths on the host.
+  Edges EdgesOf(const Problem& lengths, int sequence) const;
+  Status Attend(const DeviceCall& call) const;
+  void Inspect(const Usage& usage, const Architecture& architecture, Inspection& inspection) const;
+
+  attune::cuda::Problem problem;
+  Variant variant;
+  int target_parallelism;
+};
 
 MmaKernel::MmaKernel(const attune::cuda::Problem& problem,
                      const Settings& settings)
@@ -122,6 +127,43 @@ Edges MmaKernel::EdgesOf(const Problem& lengths, int sequence) const {
   return edges;
 }
 
+Status MmaKernel::Attend(const DeviceCall& call) const {
+  attune::cuda::AttendPlan plan;
+  const Status status = PlanAttend(call.problem, variant.tiling, target_parallelism, call.lengths,
+                                   call.cache, call.operands, call.workspace, plan);
+  if (!status.ok()) return status;
+  call.launch(0, plan.attend, &plan.params);
+  call.launch(1, plan.merge, &plan.params);
+  return {};
+}
+
+void MmaKernel::Inspect(const Usage& usage, const Architecture& architecture, Inspection& inspection) const {
+  const int resident = architecture.ResidentBlocks(
+      variant.tiling.Threads(), usage.registers, variant.SharedBytes());
+  inspection.resources["resident_blocks"] = resident;
+  // The default never is pruned, since it is what runs untuned.
+  if (variant.tiling == DefaultTiling(problem)) return;
+  // The best tiles fill every register, and a few addresses spill at no cost.
+  constexpr int kHarmlessSpillBytes = 64;
+  if (usage.spill_bytes > kHarmlessSpillBytes) {
+    inspection.pruned = fmt::format("it spills {} bytes", usage.spill_bytes);
+  } else if (resident < variant.tiling.occupancy) {
+    inspection.pruned = fmt::format("an SM holds only {} of its blocks", resident);
+  }
+}
+
+Kernel Bind(const attune::cuda::Problem& problem, const Settings& settings) {
+  const MmaKernel kernel(problem, settings);
+  const Variant& variant = kernel.variant;
+  return {.entry_points = {{AttendSource(variant), "Attend", variant.SharedBytes()},
+                           {SharedSource(variant.features), "Merge"}},
+          .attend = std::bind_front(&MmaKernel::Attend, kernel),
+          .workspace_bytes = WorkspaceBytes(variant, kernel.target_parallelism),
+          .edges = std::bind_front(&MmaKernel::EdgesOf, kernel),
+          .inspect = std::bind_front(&MmaKernel::Inspect, kernel)};
+}
+
+// Leaves out what cannot fit the shared memory or, by far, the registers.
 FamilySpace MmaSpace(const attune::cuda::Problem& problem,
                      const Architecture& architecture) {
   const Tiling untuned = DefaultTiling(problem);
@@ -144,11 +186,25 @@ FamilySpace MmaSpace(const attune::cuda::Problem& problem,
                        tiling.occupancy,
                        SplitsFor(problem, tiling, kernel.target_parallelism)};
   };
-  return {.family = "mma",
+  return {.family = {},
           .about = "tensor cores through mma.sync, on sm_80 and later",
           .axes = Axes(problem, untuned, sms),
           .untuned = SettingsOf(untuned, attune::cuda::DefaultParallelism(sms)),
           .signature = signature};
 }
+
+}  // namespace
+
+Settings SettingsOf(const Tiling& tiling, int target_parallelism) {
+  return {{"block_m", tiling.block_m},
+          {"block_n", tiling.block_n},
+          {"block_d", tiling.block_d},
+          {"warps", tiling.warps},
+          {"stages", tiling.stages},
+          {"occupancy", tiling.occupancy},
+          {"target_parallelism", target_parallelism}};
+}
+
+Family MmaFamily() { return {"mma", MmaSpace, Bind}; }
 
 }  // namespace attune::tuner::cuda

@@ -6,6 +6,7 @@
 
 #include "tuner/backend.h"
 #include "tuner/cuda/compiler.h"
+#include "tuner/cuda/family.h"
 #include "tuner/cuda/gpu.h"
 #include "tuner/files.h"
 
@@ -20,6 +21,7 @@ struct Parts {
       make_compiler = MakeNvrtc;
   Path cache_folder = {};  // Empty for the default.
   int threads = 0;
+  std::vector<Family> families = BuiltInFamilies();
 };
 
 std::unique_ptr<Backend> MakeBackend(Parts parts);

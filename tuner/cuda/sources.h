@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernels/cuda/variant.h"
+#include "tuner/cuda/family.h"
 
 namespace attune::tuner::cuda {
 
@@ -15,11 +16,6 @@ std::string AttendSource(const attune::cuda::Variant& variant);
 std::string SharedSource(const attune::cuda::Features& features);
 // Defines Hash and Spin.
 std::string MeterSource();
-
-struct Usage {
-  int registers = 0;    // For each thread.
-  int spill_bytes = 0;  // Also of arrays that were left in local memory.
-};
 
 // From ptxas's report on a source with one kernel. Throws a KernelError if
 // there is none.

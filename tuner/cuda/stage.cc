@@ -2,31 +2,18 @@
 
 #include <utility>
 
-#include "tuner/cuda/mma_family.h"
 #include "tuner/cuda/sources.h"
+#include "tuner/families.h"
 
 namespace attune::tuner::cuda {
 
-Inspection Inspect(const attune::cuda::Problem& problem,
-                   const attune::cuda::Variant& variant, const Binary& binary,
-                   const Architecture& architecture) {
+Inspection Inspect(const Kernel& kernel, const Binary& binary, const Architecture& architecture) {
   const Usage usage = ReadUsage(binary.log);
-  const int resident = architecture.ResidentBlocks(
-      variant.tiling.Threads(), usage.registers, variant.SharedBytes());
   Inspection inspection{{{"registers", usage.registers},
                          {"spill_bytes", usage.spill_bytes},
-                         {"shared_bytes", variant.SharedBytes()},
-                         {"resident_blocks", resident}},
+                         {"shared_bytes", kernel.entry_points.at(0).shared_bytes}},
                         ""};
-  if (variant.tiling == DefaultTiling(problem)) return inspection;
-  // The best tiles fill every register, and a few addresses spill at no cost.
-  constexpr int kHarmlessSpillBytes = 64;
-  if (usage.spill_bytes > kHarmlessSpillBytes) {
-    inspection.pruned = fmt::format("it spills {} bytes", usage.spill_bytes);
-  } else if (resident < variant.tiling.occupancy) {
-    inspection.pruned =
-        fmt::format("an SM holds only {} of its blocks", resident);
-  }
+  if (kernel.inspect) kernel.inspect(usage, architecture, inspection);
   return inspection;
 }
 
@@ -44,35 +31,30 @@ auto CudaStage::Blame(const Candidate& candidate, const Action& action) const {
 // Checks and timed calls replay the same graph.
 class CudaStage::CudaTrial final : public Trial {
  public:
-  CudaTrial(CudaStage& stage, Candidate candidate, const MmaKernel& kernel,
-            const Binary& binary)
-      : stage_(stage),
-        gpu_(stage.bench_.gpu),
-        candidate_(std::move(candidate)),
-        kernel_(kernel),
-        attend_(
-            gpu_.Load(binary.image, "Attend", kernel.variant.SharedBytes())) {
-    const size_t bytes =
-        WorkspaceBytes(kernel.variant, kernel.target_parallelism);
-    if (stage.workspace_.bytes < bytes) stage.workspace_ = gpu_.Allocate(bytes);
+  CudaTrial(CudaStage& stage, Candidate candidate, const Kernel& kernel)
+      : stage_(stage), gpu_(stage.bench_.gpu), candidate_(std::move(candidate)), edges_(kernel.edges) {
+    std::vector<Function> functions;
+    functions.reserve(kernel.entry_points.size());
+    for (const EntryPoint& entry_point : kernel.entry_points) functions.push_back(stage.Load(entry_point));
+    if (stage.workspace_.bytes < kernel.workspace_bytes) {
+      stage.workspace_ = gpu_.Allocate(kernel.workspace_bytes);
+    }
     workspace_ = stage.workspace_;
     const DeviceData& data = stage.data_;
-    attune::cuda::AttendPlan plan;
-    const Status status = PlanAttend(
-        data.problem(), kernel.variant.tiling, kernel.target_parallelism,
-        data.lengths(), data.cache(), data.operands(),
-        {workspace_.data(), workspace_.bytes}, plan);
-    if (!status.ok()) throw KernelError(status.message());
+    Status status;
     graph_ = gpu_.Capture([&] {
-      gpu_.Launch(stage.append_, data.append_plan().grid,
-                  &data.append_plan().params);
-      gpu_.Launch(attend_, plan.attend, &plan.params);
-      gpu_.Launch(stage.merge_, plan.merge, &plan.params);
+      gpu_.Launch(stage.append_, data.append_plan().grid, &data.append_plan().params);
+      status = kernel.attend({data.problem(), data.lengths(), data.cache(), data.operands(),
+                              {workspace_.data(), workspace_.bytes},
+                              [&](size_t index, Grid grid, const void* params) {
+                                gpu_.Launch(functions.at(index), grid, params);
+                              }});
     });
+    if (!status.ok()) throw KernelError(status.message());
   }
 
   Edges EdgesOf(int sequence) const override {
-    return kernel_.EdgesOf(stage_.problem_, sequence);
+    return edges_ ? edges_(stage_.problem_, sequence) : Edges();
   }
 
   void Run() override {
@@ -111,8 +93,7 @@ class CudaStage::CudaTrial final : public Trial {
   CudaStage& stage_;
   Gpu& gpu_;
   Candidate candidate_;
-  MmaKernel kernel_;
-  Function attend_;
+  decltype(Kernel::edges) edges_;
   Memory workspace_;
   Graph graph_;
 };
@@ -121,34 +102,34 @@ CudaStage::CudaStage(const Problem& problem, const Tensors& tensors,
                      const Arrangement& arrangement, const Bench& bench)
     : problem_(problem),
       bench_(bench),
-      append_(LoadShared(ToDevice(problem, arrangement), "Append")),
-      merge_(LoadShared(ToDevice(problem, arrangement), "Merge")),
+      append_(Load({SharedSource(FeaturesOf(ToDevice(problem, arrangement))), "Append"})),
       data_(problem, tensors, arrangement, append_, bench.gpu, bench.threads) {}
 
-Function CudaStage::LoadShared(const attune::cuda::Problem& problem,
-                               const char* name) const {
-  return bench_.gpu.Load(
-      bench_.binaries.Get(SharedSource(FeaturesOf(problem))).image, name);
+Kernel CudaStage::Bind(const Candidate& candidate) const {
+  return Find(bench_.families, candidate).bind(data_.problem(), candidate.config);
+}
+
+Function CudaStage::Load(const EntryPoint& entry_point) {
+  const auto& [source, name, shared_bytes] = entry_point;
+  Function& function = loaded_[{source, fmt::format("{} {}", name, shared_bytes)}];
+  if (!function) function = bench_.gpu.Load(bench_.binaries.Get(source).image, name.c_str(), shared_bytes);
+  return function;
 }
 
 void CudaStage::Anticipate(std::span<const Candidate> candidates) {
   likely_sources_.clear();
   for (const Candidate& candidate : candidates) {
-    likely_sources_.push_back(
-        AttendSource(MmaKernel(data_.problem(), candidate.config).variant));
+    likely_sources_.push_back(Bind(candidate).entry_points.at(0).source);
   }
 }
 
 std::unique_ptr<Trial> CudaStage::MakeTrial(const Candidate& candidate) {
-  const MmaKernel kernel(data_.problem(), candidate.config);
-  const Binary& binary =
-      bench_.binaries.Get(AttendSource(kernel.variant), likely_sources_);
-  const Inspection inspection = Inspect(data_.problem(), kernel.variant, binary,
-                                        bench_.gpu.architecture());
+  const Kernel kernel = Bind(candidate);
+  const Inspection inspection =
+      Inspect(kernel, bench_.binaries.Get(kernel.entry_points.at(0).source, likely_sources_),
+              bench_.gpu.architecture());
   if (!inspection.pruned.empty()) throw Pruned(inspection.pruned);
-  return Blame(candidate, [&] {
-    return std::make_unique<CudaTrial>(*this, candidate, kernel, binary);
-  });
+  return Blame(candidate, [&] { return std::make_unique<CudaTrial>(*this, candidate, kernel); });
 }
 
 }  // namespace attune::tuner::cuda

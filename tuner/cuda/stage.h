@@ -1,13 +1,16 @@
 #ifndef ATTUNE_TUNER_CUDA_STAGE_H_
 #define ATTUNE_TUNER_CUDA_STAGE_H_
 
+#include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tuner/backend.h"
 #include "tuner/cuda/compile_cache.h"
 #include "tuner/cuda/device_data.h"
+#include "tuner/cuda/family.h"
 #include "tuner/cuda/meter.h"
 
 namespace attune::tuner::cuda {
@@ -18,27 +21,26 @@ struct Bench {
   CompileCache& binaries;
   Meter& meter;
   Executor& threads;
+  std::vector<Family> families = BuiltInFamilies();
 };
 
-// The compiled variant's resources, and why it is not worth timing, if it is
-// not. The default never is pruned, since it is what runs untuned.
-Inspection Inspect(const attune::cuda::Problem& problem,
-                   const attune::cuda::Variant& variant, const Binary& binary,
-                   const Architecture& architecture);
+// `binary` is that of the kernel's first entry point.
+Inspection Inspect(const Kernel& kernel, const Binary& binary, const Architecture& architecture);
 
 class CudaStage final : public Stage {
  public:
   CudaStage(const Problem& problem, const Tensors& tensors,
             const Arrangement& arrangement, const Bench& bench);
 
+  bool CompilesAhead() const override { return true; }
   void Anticipate(std::span<const Candidate> candidates) override;
   std::unique_ptr<Trial> MakeTrial(const Candidate& candidate) override;
 
  private:
   class CudaTrial;
 
-  Function LoadShared(const attune::cuda::Problem& problem,
-                      const char* name) const;
+  Kernel Bind(const Candidate& candidate) const;
+  Function Load(const EntryPoint& entry_point);
   // Turns a DeviceError in `action` into the candidate's fault, if the GPU has
   // survived it.
   template <class Action>
@@ -46,8 +48,9 @@ class CudaStage final : public Stage {
 
   Problem problem_;
   Bench bench_;
+  // By source, and by name and shared bytes.
+  std::map<std::pair<std::string, std::string>, Function> loaded_;
   Function append_;
-  Function merge_;
   DeviceData data_;
   std::vector<std::string> likely_sources_;
   // The largest so far. Each trial keeps the one that it was planned on.

@@ -197,10 +197,12 @@ std::vector<Path> FindCases(const Path& path) {
   return folders;
 }
 
-Case ReadCase(const Path& folder) {
+Case ReadCase(const Path& folder, CacheKind cache) {
   try {
     Case c;
     c.workload.name = folder.string();
+    c.workload.cache = cache;
+    if (cache == CacheKind::kPaged) c.workload.page_size = kUsualPageSize;
     const Json json = Json::parse(ReadText(folder / "case.json"));
     ReadArrays(folder, c);
     ParseSettings(json, c);

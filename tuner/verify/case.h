@@ -27,7 +27,7 @@ struct Case {
 std::vector<Path> FindCases(const Path& path);
 
 // Throws an InputError unless the files make up a valid case.
-Case ReadCase(const Path& folder);
+Case ReadCase(const Path& folder, CacheKind cache = CacheKind::kContiguous);
 
 }  // namespace attune::tuner
 

@@ -125,6 +125,7 @@ double Judge(const Case& expected, DType dtype, const std::vector<float>& out,
 CaseReport Verify(const Case& expected, DType dtype, Backend& backend,
                   const Overrides& overrides) {
   const Problem problem = expected.workload.ToProblem(dtype);
+  if (problem.cache == CacheKind::kPlain) backend.RequireSweepable(problem);
   const int q_len = problem.sequences.front().q_len;
   std::vector<float> out(expected.out.values.size());
   std::vector<SoftmaxState> states(out.size() / problem.v_dim);

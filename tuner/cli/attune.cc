@@ -1,0 +1,3 @@
+#include "attune/tuner.h"
+
+int main(int argc, char** argv) { return attune::tuner::Main(argc, argv); }
