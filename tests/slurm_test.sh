@@ -6,13 +6,13 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 program=$(realpath "$1")
 
-if [[ $$ != 1 ]]; then
+if [[ ${2:-} != isolated ]]; then
   if ! type slurmctld slurmd munged ip >/dev/null; then
     echo "This test needs Debian's slurm-wlm, munge and iproute2" >&2
     exit 1
   fi
   # Whatever is left running ends with the namespace.
-  exec unshare --net --uts --pid --fork --kill-child --mount-proc "$0" "$program"
+  exec unshare --net --uts --pid --fork --kill-child --mount-proc "$0" "$program" isolated
 fi
 
 hostname localhost
@@ -20,7 +20,12 @@ ip link set lo up
 # Slurm resolves no name while 127.0.0.1 is the only address.
 ip address add 127.0.0.2/8 dev lo
 folder=$(mktemp -d)
-trap 'status=$?; ((status == 0)) || tail -n 20 "$folder"/*.{log,out}; rm -rf "$folder"' EXIT
+clean_up() {
+  (($? == 0)) || tail -n 20 "$folder"/*.{log,out} || true
+  cat "$folder"/*.pid | xargs kill -KILL || true
+  rm -rf "$folder"
+}
+trap clean_up EXIT
 chmod 755 "$folder"
 cd "$folder"
 
@@ -62,5 +67,4 @@ names() { grep '"type":"winner"' "$1" | grep -o '"name":"[^"]*"' | cut -d'"' -f4
 
 submit
 [[ $(cat slurm-*.out | grep -c '^Reused [1-9]') == 2 ]]
-scontrol shutdown
 echo "The Slurm test passed"
