@@ -9,6 +9,7 @@
 
 #include "hwy/highway.h"
 #include "kernels/cpu/lanes-inl.h"
+#include "kernels/cpu/native_bf16.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
@@ -80,7 +81,7 @@ struct WideningDot : F32Dot {
 
 using F16Dot = WideningDot<hwy::float16_t>;
 
-#if HWY_NATIVE_DOT_BF16
+#if ATTUNE_NATIVE_DOT_BF16
 // The left matrix is rounded to bf16, and fills half of each panel row.
 struct BF16Dot : F32Dot {
   using BF16 = hwy::bfloat16_t;

@@ -7,6 +7,7 @@
 
 #include "hwy/nanobenchmark.h"
 #include "hwy/x86_cpuid.h"
+#include "kernels/cpu/native_bf16.h"
 #include "tuner/stopwatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -58,7 +59,7 @@ double SpinF32() {
 }
 
 double SpinBF16() {
-#if HWY_NATIVE_DOT_BF16
+#if ATTUNE_NATIVE_DOT_BF16
   const auto factor = hwy::BF16FromF32(0.7F * hwy::Unpredictable1());
   const auto step = [factor](VF sum) HWY_ATTR {
     const auto pairs = hn::Set(hn::Repartition<hwy::bfloat16_t, DF>(), factor);
