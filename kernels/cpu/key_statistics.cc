@@ -11,19 +11,26 @@ constexpr int kMaxKeysSampled = 128;
 constexpr float kMaxValueSampled = 1e30F;
 constexpr float kMinSpread = 1e-30F;
 
-float MedianOf(const float* values, int count) {
-  float sorted[kMaxHeadDim];
-  float* const median = sorted + count / 2;
-  std::nth_element(sorted, median, std::copy_n(values, count, sorted));
-  return *median;
+// The median of the channels' distances, or zero if it is not typical. Outliers
+// are few. If many channels dwarf it, the rest only stand still for now, as
+// they do while one token repeats.
+float TypicalDistance(const float* distances, int head_dim) {
+  float sorted[kMaxHeadDim] = {};
+  std::nth_element(sorted, sorted + head_dim / 2,
+                   std::copy_n(distances, head_dim, sorted));
+  const float median = sorted[head_dim / 2];
+  const auto dwarfing = std::count_if(
+      distances, distances + head_dim,
+      [median](float distance) { return distance > 10 * median; });
+  return dwarfing <= std::max(head_dim / 8, 4) ? median : 0;
 }
 
 // Only outliers are scaled, and not all the way down. Evening out the rest
 // moves error into Q, and a channel that was steady over the first keys may
 // move later. On real models that lost more than it gained.
-float SpreadFor(float distance, float median_distance) {
-  const float ratio = distance / median_distance;
-  return median_distance >= kMinSpread && ratio > 3 ? ratio / 2 : 1;
+float SpreadFor(float distance, float typical) {
+  const float ratio = distance / typical;
+  return typical >= kMinSpread && ratio > 3 ? ratio / 2 : 1;
 }
 
 }  // namespace
@@ -46,7 +53,7 @@ void FitStatistics(const HeadStatistics<float>& statistics, int head_dim,
                              ? statistics.first_keys + i * statistics.stride
                              : keys[i - held];
       for (int d = 0; d < head_dim; ++d) {
-        // A wild key must not spoil the rows that it is hidden from.
+        // NaN or an infinity must not spoil the rows that it is hidden from.
         const bool counts = std::abs(key[d]) < kMaxValueSampled;
         const float value = term(key[d], d);
         sums[d] += counts ? value : 0;
@@ -62,9 +69,9 @@ void FitStatistics(const HeadStatistics<float>& statistics, int head_dim,
   average(statistics.spread, [&](float value, int d) {
     return std::abs(value - statistics.centre[d]);
   });
-  const float median = MedianOf(statistics.spread, head_dim);
+  const float typical = TypicalDistance(statistics.spread, head_dim);
   for (int d = 0; d < head_dim; ++d) {
-    statistics.spread[d] = SpreadFor(statistics.spread[d], median);
+    statistics.spread[d] = SpreadFor(statistics.spread[d], typical);
     statistics.inverse_spread[d] = 1 / statistics.spread[d];
   }
 }

@@ -1,6 +1,8 @@
 // int8 on keys like a real model's: with large offsets and outlier channels.
 
 #include <algorithm>
+#include <cmath>
+#include <complex>
 #include <random>
 #include <vector>
 
@@ -112,6 +114,42 @@ TEST_P(Int8, ARejectedFirstDraftLeavesNoTraceInTheStatistics) {
   ASSERT_TRUE(IsOk(cache.Append(0, kKeys - 5, scenario.k.view().From(0, 5),
                                 scenario.v.view().From(0, 5), executor)));
   EXPECT_TRUE(scenario.Run({}).SameBits(direct));
+}
+
+// As under left padding. Only the position embedding then moves a channel: a
+// rotary one, over all channels or a quarter of them.
+TEST_P(Int8, OneTokenRepeatedAtTheStart) {
+  for (int head = 0; head < kKvHeads; ++head) {
+    const int rotated = head == 0 ? Dim() : Dim() / 4;
+    const float* first = scenario.k.Row(0, head, 0);
+    for (int key = 1; key < 24; ++key) {
+      float* k = scenario.k.Row(0, head, key);
+      std::copy_n(first, Dim(), k);
+      for (int d = 0; d < rotated; d += 2) {
+        const float angle = key * std::pow(1e6F, -1.0F * d / rotated);
+        const auto pair =
+            std::complex(k[d], k[d + 1]) * std::polar(1.0F, angle);
+        k[d] = pair.real();
+        k[d + 1] = pair.imag();
+      }
+    }
+  }
+  ExpectRightHoweverFilled();
+}
+
+// Every byte is at an end of its range, where a sum in 16 bits could saturate.
+TEST_P(Int8, NeighboursOfFullSizeAndOneSign) {
+  for (int head = 0; head < kKvHeads; ++head) {
+    const float sign = head == 0 ? 1 : -1;
+    for (int key = 0; key < kKeys; ++key) {
+      std::fill_n(scenario.k.Row(0, head, key), Dim(), 1);
+      std::fill_n(scenario.v.Row(0, head, key), Dim(), sign);
+    }
+  }
+  for (const auto [b, head, token] : scenario.Rows()) {
+    std::fill_n(scenario.q.Row(b, head, token), Dim(), token % 2 ? 1 : -1);
+  }
+  ExpectRightHoweverFilled();
 }
 
 TEST_P(Int8, KeysValuesAndQueriesOfZeros) {
