@@ -29,9 +29,7 @@ void Deal(Executor& executor, int64_t count, int64_t values,
 template <class Float>
 HeadStatistics<Float> StatisticsOf(const Appending& a, int head) {
   if (a.shape.dtype != DType::kInt8) return {};
-  return {
-      reinterpret_cast<Float*>(a.words + a.layout.StatisticsOffset(a.sequence)),
-      a.shape.kv_heads, a.shape.head_dim, head};
+  return {a.words, a.layout, a.sequence, head};
 }
 
 Word* TileOf(const Appending& a, int head, int key) {
@@ -48,8 +46,9 @@ void PrefetchSlot(const Appending& a) {
     const auto prefetch = [tile](ptrdiff_t offset) {
       __builtin_prefetch(tile + offset, /*rw=*/1, 3);
     };
-    for (ptrdiff_t row = 0; row < layout.k_depth; ++row)
+    for (ptrdiff_t row = 0; row < layout.k_depth; ++row) {
       prefetch(row * kPanelWidth);
+    }
     for (int panel = 0; panel < layout.v_panels; ++panel) {
       prefetch(layout.ValuePanelOffset(panel) + value_row * kPanelWidth);
     }

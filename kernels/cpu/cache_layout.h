@@ -64,7 +64,8 @@ class CacheLayout {
               shape.v_dim != 0 ? shape.v_dim : shape.head_dim),
         tile_words_(tile_.Words()),
         block_table_(block_table),
-        kv_heads_(shape.kv_heads) {
+        kv_heads_(shape.kv_heads),
+        head_dim_(shape.head_dim) {
     const bool paged = shape.kind == CacheKind::kPaged;
     // A ring's spare tile is the one that Append clears as it starts on it.
     tiles_per_extent_ =
@@ -74,8 +75,8 @@ class CacheLayout {
     statistics_ = ptrdiff_t{paged ? shape.pages : shape.sequences} * kv_heads_ *
                   tiles_per_extent_ * tile_words_;
     if (shape.dtype == DType::kInt8) {
-      statistics_words_ = RoundUp<ptrdiff_t>(
-          ptrdiff_t{kStatisticsRows} * kv_heads_ * shape.head_dim, kPanelWidth);
+      statistics_words_ =
+          RoundUp<ptrdiff_t>(kStatisticsRows * StatisticsStride(), kPanelWidth);
     }
   }
   explicit CacheLayout(const KvCache& cache)
@@ -99,8 +100,12 @@ class CacheLayout {
 
   // See key_statistics.h.
   static constexpr int kStatisticsRows = 3 + kTileKeys;
-  constexpr ptrdiff_t StatisticsOffset(int sequence) const {
-    return statistics_ + sequence * statistics_words_;
+  constexpr ptrdiff_t StatisticsStride() const {
+    return ptrdiff_t{kv_heads_} * head_dim_;
+  }
+  constexpr ptrdiff_t StatisticsOffset(int sequence, int kv_head = 0) const {
+    return statistics_ + sequence * statistics_words_ +
+           ptrdiff_t{kv_head} * head_dim_;
   }
 
  private:
@@ -108,6 +113,7 @@ class CacheLayout {
   ptrdiff_t tile_words_;
   const int* block_table_;
   int kv_heads_;
+  int head_dim_;
   unsigned tiles_per_extent_ = 0;
   ptrdiff_t table_stride_ = 0;
   ptrdiff_t statistics_ = 0;

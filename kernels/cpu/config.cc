@@ -13,6 +13,7 @@ namespace {
 using cpu::kPanelWidth;
 using cpu::kTileKeys;
 
+constexpr int kUntunedVtile = 6;
 constexpr int kMaxBlock = 4096;
 constexpr int kMaxParallelism = 4096;
 
@@ -51,7 +52,7 @@ Config Resolve(const Problem& problem, Config config, int workers) {
       .family = kFlashFamily,
       .target = kernels.name,
       .vtile =
-          OrDefault(config.vtile, kernels.default_vtile,
+          OrDefault(config.vtile, kUntunedVtile,
                     std::min(kernels.For(problem.kv_dtype).max_vtile, block_m)),
       .target_parallelism =
           OrDefault(config.target_parallelism, parallelism, kMaxParallelism),

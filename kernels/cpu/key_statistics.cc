@@ -86,4 +86,13 @@ bool AreUsable(KeyStatistics statistics, ptrdiff_t channels) {
                      });
 }
 
+void CopyStatistics(KeyStatistics given,
+                    const HeadStatistics<float>& first_head) {
+  for (ptrdiff_t i = 0; i < first_head.stride; ++i) {
+    first_head.centre[i] = given.centre[i];
+    first_head.spread[i] = given.spread[i];
+    first_head.inverse_spread[i] = 1 / given.spread[i];
+  }
+}
+
 }  // namespace attune::cpu

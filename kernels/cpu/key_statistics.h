@@ -25,9 +25,12 @@ struct StridedRows {
 template <class Float>
 struct HeadStatistics {
   HeadStatistics() = default;
-  HeadStatistics(Float* of_sequence, int kv_heads, int head_dim, int kv_head)
-      : stride(ptrdiff_t{kv_heads} * head_dim),
-        centre(of_sequence + ptrdiff_t{kv_head} * head_dim),
+  template <class CacheWord>
+  HeadStatistics(CacheWord* cache, const CacheLayout& layout, int sequence,
+                 int kv_head)
+      : stride(layout.StatisticsStride()),
+        centre(reinterpret_cast<Float*>(
+            cache + layout.StatisticsOffset(sequence, kv_head))),
         spread(centre + stride),
         inverse_spread(spread + stride),
         first_keys(inverse_spread + stride) {}
@@ -48,6 +51,10 @@ void FitStatistics(const HeadStatistics<float>& statistics, int head_dim,
 
 // Whether every centre is finite, and every spread has a finite inverse.
 bool AreUsable(KeyStatistics statistics, ptrdiff_t channels);
+
+// Copies those of all heads. `first_head` is head 0's part of the sequence's.
+void CopyStatistics(KeyStatistics given,
+                    const HeadStatistics<float>& first_head);
 
 }  // namespace attune::cpu
 

@@ -213,30 +213,21 @@ Status KvCache::SetKeyStatistics(int sequence, KeyStatistics statistics) {
   if (Length(sequence) != 0) return kNotEmpty;
   const bool given = statistics.centre || statistics.spread;
   const cpu::HeadStatistics<float> own(
-      reinterpret_cast<float*>(
-          mutable_words() +
-          cpu::CacheLayout(shape_).StatisticsOffset(sequence)),
-      shape_.kv_heads, shape_.head_dim, /*kv_head=*/0);
+      mutable_words(), cpu::CacheLayout(shape_), sequence, /*kv_head=*/0);
   if (given && !cpu::AreUsable(statistics, own.stride)) {
     return Status::Error(
         "each centre must be finite, and each spread finite and at least "
         "1e-30");
   }
-  for (ptrdiff_t i = 0; given && i < own.stride; ++i) {
-    own.centre[i] = statistics.centre[i];
-    own.spread[i] = statistics.spread[i];
-    own.inverse_spread[i] = 1 / statistics.spread[i];
-  }
+  if (given) cpu::CopyStatistics(statistics, own);
   states_[sequence].statistics_given = given;
   return {};
 }
 
 KeyStatistics KvCache::StatisticsOf(int sequence) const {
   if (shape_.dtype != DType::kInt8) return {};
-  const cpu::HeadStatistics<const float> own(
-      reinterpret_cast<const float*>(
-          words() + cpu::CacheLayout(shape_).StatisticsOffset(sequence)),
-      shape_.kv_heads, shape_.head_dim, /*kv_head=*/0);
+  const cpu::HeadStatistics<const float> own(words(), cpu::CacheLayout(shape_),
+                                             sequence, /*kv_head=*/0);
   return {own.centre, own.spread};
 }
 

@@ -160,7 +160,7 @@ template <DType kDType, class T>
 HWY_INLINE void PackKeys(const TileRows<T>& rows, const TileLayout& layout,
                          Word* tile) {
   using Cell = hwy::If<kDType == DType::kF16, uint16_t, Word>;
-  const int height = layout.k_depth * (sizeof(Word) / sizeof(Cell));
+  const int height = layout.k_depth * (kDType == DType::kF16 ? 2 : 1);
   Cell* const columns = reinterpret_cast<Cell*>(tile) + rows.slot;
   float* const scales =
       reinterpret_cast<float*>(tile + layout.KeyScales()) + rows.slot;

@@ -208,9 +208,7 @@ class RowTile {
     const Problem& problem = call_.problem;
     if constexpr (Format::kQuantized) {
       const HeadStatistics<const float> statistics(
-          reinterpret_cast<const float*>(
-              call_.cache + call_.layout.StatisticsOffset(task_.sequence)),
-          problem.kv_heads, problem.head_dim, task_.kv_head);
+          call_.cache, call_.layout, task_.sequence, task_.kv_head);
       query_terms_[row] = QuantizeQuery<KeyDot>(
           q, problem.head_dim, statistics,
           reinterpret_cast<float*>(queries_ + Index(row, 0)),

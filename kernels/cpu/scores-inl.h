@@ -58,11 +58,15 @@ HWY_INLINE bool HasBias(const Call& call) {
   return call.operands.alibi || call.operands.bias.data;
 }
 
+// What turns a dot product, or its tanh under a soft cap, into a score.
+HWY_INLINE float UnbiasedUnit(const Problem& problem) {
+  return problem.softcap > 0 ? problem.softcap : problem.scale;
+}
+
 // Stored scores are the real ones divided by this. The multiplication is left
 // to the exponential, where it is free and, unlike in a bf16 query, exact.
 HWY_INLINE float ScoreUnit(const Call& call) {
-  if (HasBias(call)) return 1;
-  return call.problem.softcap > 0 ? call.problem.softcap : call.problem.scale;
+  return HasBias(call) ? 1 : UnbiasedUnit(call.problem);
 }
 
 // Applies the soft cap to the scores of all rows.
@@ -94,7 +98,7 @@ HWY_INLINE void AddBias(const Call& call, int sequence, QueryIndex query,
                         const ScoreRow& row) {
   const Problem& problem = call.problem;
   const Operands& operands = call.operands;
-  const float unit = problem.softcap > 0 ? problem.softcap : problem.scale;
+  const float unit = UnbiasedUnit(problem);
   const float slope = operands.alibi ? operands.alibi[query.head] : 0;
   const float* bias = operands.bias.data
                           ? operands.bias.Row(sequence, query.head, query.token)
@@ -103,7 +107,7 @@ HWY_INLINE void AddBias(const Call& call, int sequence, QueryIndex query,
   const AlibiOrigin origin =
       AlibiOriginOf(problem.sequences[sequence], query.token);
   row.Transform(row.Keys(), [&](VF scores, int key) HWY_ATTR {
-    const hn::RebindToSigned<DF> di;
+    const DI di;
     const VF distance =
         hn::ConvertTo(DF(), hn::Abs(hn::Iota(di, key - origin.nearest_key)));
     scores = hn::NegMulAdd(hn::Set(DF(), slope), distance,
@@ -119,7 +123,7 @@ HWY_INLINE void AddBias(const Call& call, int sequence, QueryIndex query,
 // Touches only the tiles that hold a hidden key.
 HWY_INLINE void MaskScores(KeyRange visible, const ScoreRow& row) {
   const auto mask = [visible](VF scores, int first_key) HWY_ATTR {
-    const hn::RebindToSigned<DF> di;
+    const DI di;
     const auto key = hn::Iota(di, first_key);
     const auto shown = hn::AndNot(hn::Lt(key, hn::Set(di, visible.begin)),
                                   hn::Lt(key, hn::Set(di, visible.end)));

@@ -30,7 +30,6 @@ DTypeKernels KernelsOf(TaskKernel flash) {
 TargetKernels Kernels() {
   return {
       .name = hwy::TargetName(HWY_TARGET),
-      .default_vtile = 6,
       // One stream is fastest on Zen 5, and a quarter slower on Zen 3.
       .default_prefetch_streams = HWY_TARGET == HWY_AVX3_ZEN4 ? 1 : 4,
       .by_dtype = {KernelsOf<DType::kF32, F32Format>(&FlashF32),

@@ -43,7 +43,6 @@ struct TargetKernels {
   }
 
   std::string_view name;
-  int default_vtile;
   int default_prefetch_streams;
   std::array<DTypeKernels, 4> by_dtype;
 };
