@@ -26,6 +26,7 @@ Status Attend(const Problem& problem, const Config& config,
 
 // The caller's own keys and values, [batch, kv_heads, keys, dim], of the
 // problem's kv_dtype: f32, bf16 or f16. Rows from kv_len on are never read.
+// Earlier values must be finite, even if hidden, as in KvCache::Append.
 struct PlainKv {
   Tensor<const void> k = {};
   Tensor<const void> v = {};
@@ -36,7 +37,8 @@ Status Attend(const Problem& problem, const Config& config,
               const Operands& operands, const PlainKv& kv, Executor& executor,
               Buffer& workspace);
 
-// The workspace that Attend needs for a valid problem.
+// The workspace that Attend needs for a valid problem. A smaller problem may
+// need more, because it may be split where the larger one is not.
 size_t WorkspaceBytes(const Problem& problem, const Config& config,
                       int workers);
 

@@ -22,8 +22,9 @@ struct CacheShape {
   int v_dim = 0;     // Zero means head_dim.
   int capacity = 0;  // Tokens per sequence. A ring keeps the latest.
   CacheKind kind = CacheKind::kContiguous;
-  // For a ring: the widest window that will read it. It then takes chunks, and
-  // rolls back, up to capacity - window + 1 tokens at a time.
+  // For a ring: the widest window that will read it. It then takes chunks of up
+  // to capacity - window + 1 tokens, and rolls back as far from the greatest
+  // length that the sequence has had.
   int window = 0;
   int page_size = 0;  // If paged: tokens in a page, a multiple of 16.
   int pages = 0;      // If paged: those that all sequences draw on.
@@ -78,6 +79,7 @@ class KvCache {
 
   // Copies the statistics of an empty int8 sequence. Without them, or after
   // null ones, the append that brings it to 16 tokens or more fixes them.
+  // Given ones outlast Truncate, even to no tokens.
   Status SetKeyStatistics(int sequence, KeyStatistics statistics);
   // Those in use by an int8 sequence that is not empty.
   KeyStatistics StatisticsOf(int sequence) const;
