@@ -15,7 +15,8 @@ add_executable(kernel_tests
   property_test.cc
   reference.cc
   scenario.cc
-  softmax_state_test.cc)
+  softmax_state_test.cc
+  targets_test.cc)
 target_link_libraries(kernel_tests PRIVATE
   attune_options attune::kernels attune_highway GTest::gtest_main)
 add_test(NAME kernel_tests COMMAND kernel_tests)

@@ -12,8 +12,6 @@
 namespace attune::test {
 namespace {
 
-const std::vector<float> kPoison(kMaxHeadDim, kNaN);
-
 Spec OneSequence(DType dtype, int tokens) {
   return {
       .problem = {.kv_dtype = dtype, .heads = 4, .kv_heads = 2, .head_dim = 40},
@@ -35,7 +33,8 @@ class Engine {
   }
 
   Status AppendPoison(int tokens) {
-    const Tensor<const float> poison{.data = kPoison.data()};
+    const std::vector<float> row(kMaxHeadDim, kNaN);
+    const Tensor<const float> poison{.data = row.data()};
     return cache.Append(0, tokens, poison, poison, executor_);
   }
 
@@ -88,7 +87,7 @@ CacheShape Paged(const Scenario& scenario, int page_size, int pages) {
 
 TEST(Ring, ChunksAndRejectedDraftsThroughManyWrapsMatchTheOracle) {
   constexpr int kTokens = 300;
-  for (uint32_t seed = 0; seed < 60; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(60); ++seed) {
     Draw draw(seed);
     Spec spec = OneSequence(kDTypes[seed % 4], kTokens);
     spec.problem.window = draw.Between(1, 50);
@@ -232,7 +231,7 @@ TEST(Plain, RefusesWhatItCannotRead) {
 
 // They differ in nothing but where a tile lies.
 TEST(CacheKinds, RingsAndPagesGiveTheContiguousCachesBits) {
-  for (uint32_t seed = 0; seed < 150; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(150); ++seed) {
     Draw draw(seed);
     Spec spec = draw.AnySpecInAnyCache();
     const CacheKind kind = spec.problem.cache;

@@ -1,8 +1,16 @@
 #include "tests/kernels/draw.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <string>
 
 namespace attune::test {
+
+uint32_t Draws(uint32_t usual) {
+  const char* const most = std::getenv("ATTUNE_MAX_DRAWS");
+  return most ? std::min<uint32_t>(usual, std::stoul(most)) : usual;
+}
 
 // The standard's distributions differ between libraries; its engines do not.
 int Draw::Between(int low, int high) {
@@ -57,8 +65,9 @@ Spec Draw::AnySpecInAnyCache() {
   Problem& problem = spec.problem;
   const bool can_be_plain = problem.kv_dtype != DType::kInt8;
   problem.cache = static_cast<CacheKind>(Between(0, can_be_plain ? 3 : 2));
-  if (problem.cache == CacheKind::kPaged)
+  if (problem.cache == CacheKind::kPaged) {
     problem.page_size = 16 * Between(1, 4);
+  }
   if (problem.cache == CacheKind::kRing && problem.window == 0) {
     problem.window = Between(1, 100);
   }

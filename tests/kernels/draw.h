@@ -11,6 +11,9 @@
 
 namespace attune::test {
 
+// How many seeds a test takes: `usual`, unless ATTUNE_MAX_DRAWS is fewer.
+uint32_t Draws(uint32_t usual);
+
 class Draw {
  public:
   explicit Draw(uint32_t seed) : engine_(seed) {}

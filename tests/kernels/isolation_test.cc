@@ -45,9 +45,9 @@ Spec Chunk(DType dtype) {
 }
 
 TEST(Isolation, BorrowedMemoryOfTheStatedSizeMayHoldAnything) {
-  for (uint32_t seed = 0; seed < 150; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(150); ++seed) {
     Draw draw(seed);
-    Scenario scenario(draw.AnySpec());
+    Scenario scenario(draw.AnySpecInAnyCache());
     const Config config = draw.AnyConfig();
     SCOPED_TRACE(Describe(scenario.spec) + "\n" + Describe(config));
     BackwardExecutor executor(draw.Between(1, 9));

@@ -121,7 +121,7 @@ TEST(KvCache, F16TileHasRowsOfHalves) {
 }
 
 TEST(KvCache, PackedBytesDependOnNoTargetChunkingOrWorkers) {
-  for (uint32_t seed = 0; seed < 80; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(80); ++seed) {
     Draw draw(seed);
     Scenario scenario(draw.AnySpec());
     const auto any_chunk = [&] {

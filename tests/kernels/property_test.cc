@@ -14,7 +14,7 @@ namespace {
 TEST(Property, AnyConfigMatchesTheOracleOnAnyProblem) {
   // Shared, so that each call finds another's leavings.
   Buffer workspace;
-  for (uint32_t seed = 0; seed < 1000; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(1000); ++seed) {
     Draw draw(seed);
     const Scenario scenario(draw.AnySpecInAnyCache());
     if (seed % 2 == 0) scenario.ProbeEdges();
@@ -30,7 +30,7 @@ TEST(Property, AnyConfigMatchesTheOracleOnAnyProblem) {
 }
 
 TEST(Property, TheResolvedConfigGivesTheSameBitsWithAnyWorkers) {
-  for (uint32_t seed = 0; seed < 100; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(100); ++seed) {
     Draw draw(seed);
     const Scenario scenario(draw.AnySpecInAnyCache());
     const Config config = draw.AnyConfig();
@@ -46,7 +46,7 @@ TEST(Property, TheResolvedConfigGivesTheSameBitsWithAnyWorkers) {
 TEST(Property, AskingForTheStatesLeavesTheOutputAsItIs) {
   SerialExecutor executor;
   Buffer workspace;
-  for (uint32_t seed = 0; seed < 50; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(50); ++seed) {
     Draw draw(seed);
     const Scenario scenario(draw.AnySpec());
     const Config config = draw.AnyConfig();
@@ -91,7 +91,7 @@ Result AttendOverPart(const Scenario& scenario, int begin, int end,
 }
 
 TEST(Property, TwoPartsOfTheKeysMergeIntoTheWhole) {
-  for (uint32_t seed = 0; seed < 150; ++seed) {
+  for (uint32_t seed = 0; seed < Draws(150); ++seed) {
     Draw draw(seed);
     Spec spec = draw.AnySpec();
     spec.sequences.resize(1);
