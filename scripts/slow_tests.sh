@@ -15,6 +15,8 @@ CXXFLAGS="-fsanitize=thread -g1" \
   test_build build-tsan kernel_tests kernel_tests
 CXX=g++ CXXFLAGS=-Werror test_build build-gcc all .
 
+source "$root/scripts/arm_tests.sh"
+
 # The example as a project of its own, as an engine builds it.
 cmake --fresh --log-level=WARNING -S "$root/examples" -B "$root/build-example" \
   -DTUNED_FOLDER="$root/build/tests/header/swept"
