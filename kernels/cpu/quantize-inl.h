@@ -44,8 +44,10 @@ HWY_INLINE RowTerms QuantizeRow(float* row, ptrdiff_t stride, int panels,
       sums = hn::Add(sums, levels);
     }
   }
+  // Times 128 in the vector, which may wrap: the level of a NaN is any integer.
+  const VI excess = hn::ShiftLeft<7>(sums);
   return {.scale = quantize.scale,
-          .excess = Dot::kBiased ? 128 * hn::ReduceSum(DI(), sums) : 0};
+          .excess = Dot::kBiased ? hn::ReduceSum(DI(), excess) : 0};
 }
 
 // q.k is (q * spread).(the stored key) + q.centre.
