@@ -44,7 +44,7 @@ void PrefetchSlot(const Appending& a) {
   for (int head = 0; head < a.shape.kv_heads; ++head) {
     Word* const tile = TileOf(a, head, a.keys.begin);
     const auto prefetch = [tile](ptrdiff_t offset) {
-      __builtin_prefetch(tile + offset, /*rw=*/1, 3);
+      __builtin_prefetch(tile + offset, /*rw=*/1);
     };
     for (ptrdiff_t row = 0; row < layout.k_depth; ++row) {
       prefetch(row * kPanelWidth);

@@ -38,7 +38,8 @@ inline constexpr int kMaxRows = std::min(kMaxVtile, kRegisters<Dot> / 2 - 1);
 template <class Dot>
 constexpr int VectorsFor(int rows) {
   if (HWY_REGISTERS == 16 && rows == 4) return 2;  // Zen 3 runs 4 x 3 slower.
-  return std::min(kRegisters<Dot> / (rows + 1), 4);
+  // With more than 2 * kMaxVtile sums, compilers spill.
+  return std::min({kRegisters<Dot> / (rows + 1), 2 * kMaxVtile / rows, 4});
 }
 
 // Past two rows, widening narrow vectors leaves no time for spare prefetches.
