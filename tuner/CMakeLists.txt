@@ -56,6 +56,7 @@ add_library(attune_tuner
   workload.cc
   workload_spec.cc
   cpu/backend.cc
+  cpu/cache_guard.cc
   cpu/cpu_quota.cc
   cpu/flash_family.cc
   cpu/kv_copies.cc

@@ -25,16 +25,15 @@ class CpuStage::CpuTrial final : public Trial {
                                                    : stage.whole_) {}
 
   Edges EdgesOf(int sequence) const override {
-    return kernel_.edges ? kernel_.edges(stage_.whole_.problem(), sequence) : Edges();
+    return kernel_.edges ? kernel_.edges(stage_.whole_.problem(), sequence)
+                         : Edges();
   }
 
-  void Run() override {
-    stage_.Call(kernel_, stage_.whole_, stage_.cache_guard_);
-  }
+  void Run() override { stage_.Call(kernel_, stage_.whole_, /*guarded=*/true); }
 
   double Time() override {
     timed_.Fill(stage_.threads_);
-    return stage_.Call(kernel_, timed_, Guard());
+    return stage_.Call(kernel_, timed_, /*guarded=*/false);
   }
 
  private:
@@ -56,7 +55,8 @@ CpuStage::CpuStage(const Problem& problem, const Tensors& tensors,
       families_(families),
       threads_(threads),
       whole_(problem, tensors, /*cold_bytes=*/0),
-      cold_(problem, tensors, cold_bytes) {
+      cold_(problem, tensors, cold_bytes),
+      cache_guard_(threads) {
   whole_.Fill(threads);
   LayerKv& layer = whole_.Next();
   layer.AppendNew(threads, /*target=*/{});
@@ -65,22 +65,22 @@ CpuStage::CpuStage(const Problem& problem, const Tensors& tensors,
 }
 
 std::unique_ptr<Trial> CpuStage::MakeTrial(const Candidate& candidate) {
-  return std::make_unique<CpuTrial>(*this, Find(families_, candidate).bind(candidate.config));
+  return std::make_unique<CpuTrial>(
+      *this, Find(families_, candidate).bind(candidate.config));
 }
 
 void CpuStage::GetReadyToTime() {
   if (IsTimedCold(whole_.problem())) cold_.Fill(threads_);
 }
 
-double CpuStage::Call(const Kernel& kernel, KvCopies& copies,
-                      const Guard& guard) {
+double CpuStage::Call(const Kernel& kernel, KvCopies& copies, bool guarded) {
   LayerKv& layer = copies.Next();
   const Stopwatch stopwatch;
   layer.AppendNew(threads_, kernel.target);
   const Status status = layer.Attend(kernel, operands_, threads_, workspace_);
   const double seconds = stopwatch.Seconds();
   kernel_seconds_ += seconds;
-  const bool changed = guard.Restore();
+  const bool changed = guarded && cache_guard_.Restore();
   layer.DropNew();
   if (!status.ok()) throw KernelError(status.message());
   if (changed) throw KernelError("it changed the cache");

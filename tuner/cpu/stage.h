@@ -6,9 +6,9 @@
 #include <span>
 
 #include "tuner/backend.h"
+#include "tuner/cpu/cache_guard.h"
 #include "tuner/cpu/family.h"
 #include "tuner/cpu/kv_copies.h"
-#include "tuner/guard.h"
 
 namespace attune::tuner::cpu {
 
@@ -30,15 +30,15 @@ class CpuStage final : public Stage {
  private:
   class CpuTrial;
 
-  // Returns the seconds taken. Throws if the call changes what `guard` watches.
-  double Call(const Kernel& kernel, KvCopies& copies, const Guard& guard);
+  // Returns the seconds taken. If `guarded`, throws if the call changes whole_.
+  double Call(const Kernel& kernel, KvCopies& copies, bool guarded);
 
   Operands operands_;
   std::span<const Family> families_;
   Executor& threads_;
   KvCopies whole_;
   KvCopies cold_;  // Filled when first timed on.
-  Guard cache_guard_;
+  CacheGuard cache_guard_;
   Buffer workspace_;
   double kernel_seconds_ = 0;
 };
