@@ -1,8 +1,8 @@
-// Times candidates in turn. Reads a JSON array of {"workload", "kv_dtype",
-// "candidates"} from standard input, and prints for each the candidates' times
-// over that of its first.
+// Times rivals in turn. Reads a JSON array of winners' records from standard
+// input, and prints their times over that of the first.
 
 #include <iostream>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -19,16 +19,27 @@ namespace attune::tuner {
 namespace {
 
 constexpr int kMinRounds = 9;
-constexpr double kSecondsPerCandidate = 0.4;
+constexpr double kSecondsPerCandidate = 0.3;
 
-Json TimeInTurn(const Json& contest, Backend& backend) {
-  const Job job{ParseWorkload(contest.at("workload").get<std::string>()),
-                ParseDType(contest.at("kv_dtype").get<std::string>())};
-  const Inputs inputs(job.workload, /*seed=*/1, backend.HostThreads());
-  const auto stage = backend.Prepare(job.problem(), inputs.tensors());
+struct Setup {
+  Setup(const Json& rival, Backend& backend)
+      : job{ParseWorkload(rival.at("workload").get<std::string>()),
+            ParseDType(rival.at("kv_dtype").get<std::string>())},
+        inputs(job.workload, /*seed=*/1, backend.HostThreads()),
+        stage(backend.Prepare(job.problem(), inputs.tensors())) {}
+
+  Job job;
+  Inputs inputs;
+  std::unique_ptr<Stage> stage;
+};
+
+Json TimeInTurn(const Json& rivals, Backend& backend) {
+  std::map<Json, Setup> setups;
   std::vector<std::unique_ptr<Trial>> trials;
-  for (const Json& candidate : contest.at("candidates")) {
-    trials.push_back(stage->MakeTrial(ParseCandidate(Dump(candidate))));
+  for (const Json& rival : rivals) {
+    const Json job = {rival.at("workload"), rival.at("kv_dtype")};
+    const Setup& setup = setups.try_emplace(job, rival, backend).first->second;
+    trials.push_back(setup.stage->MakeTrial(ParseCandidate(Dump(rival))));
     trials.back()->Time();
   }
   std::vector<std::vector<double>> seconds(trials.size());
@@ -54,10 +65,8 @@ int main() {
   using attune::tuner::Json;
   return attune::tuner::ReportErrors("attune_head_to_head", [] {
     const auto backend = attune::tuner::cpu::MakeBackend(/*threads=*/0);
-    Json all;
-    for (const Json& contest : Json::parse(std::cin))
-      all.push_back(attune::tuner::TimeInTurn(contest, *backend));
-    fmt::println("{}", attune::tuner::Dump(all));
+    fmt::println("{}", attune::tuner::Dump(attune::tuner::TimeInTurn(
+                           Json::parse(std::cin), *backend)));
     return 0;
   });
 }

@@ -1,4 +1,4 @@
-"""Measures how good the tuner's choices are. docs/tuner-figures.md has the method.
+"""Head-to-head measurements for docs/tuner-figures.md and docs/performance.md.
 
 Run it on an idle machine, after `./run bench --help` has made the build.
 """
@@ -46,24 +46,24 @@ def build(target: str, *options: str) -> Path:
     return BUILD / target
 
 
-def sweep(*flags: object) -> Json:
-    """In bf16, with nothing to reuse. Adds the wall time."""
+def sweep(*flags: object, dtype: str = "bf16") -> Json:
+    """With nothing to reuse. Adds the wall time."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.monotonic()
-        common = ["sweep", "--json", "--kv-dtype=bf16", "-o", f"{folder}/r.jsonl"]
+        common = ["sweep", "--json", "--kv-dtype", dtype, "-o", f"{folder}/r.jsonl"]
         summary = output_of(BUILD / "attune", *common, *flags)
         return summary | {"wall": time.monotonic() - start}
 
 
 def ratios(winners: list[Json]) -> list[float]:
-    """The times of one job's candidates over that of the first, taken in turn."""
-    choices = [{key: w[key] for key in ("family", "config")} for w in winners]
-    distinct = [c for i, c in enumerate(choices) if c not in choices[:i]]
+    """Their times over that of the first, taken in turn."""
+    keys = ("workload", "kv_dtype", "family", "config")
+    rivals = [{key: (winners[0] | winner)[key] for key in keys} for winner in winners]
+    distinct = [rival for i, rival in enumerate(rivals) if rival not in rivals[:i]]
     if len(distinct) == 1:
-        return [1.0] * len(choices)
-    contest = winners[0] | {"candidates": distinct}
-    (measured,) = output_of(BUILD / "attune_head_to_head", given=[contest])
-    return [measured[distinct.index(choice)] for choice in choices]
+        return [1.0] * len(rivals)
+    measured = output_of(BUILD / "attune_head_to_head", given=distinct)
+    return [measured[distinct.index(rival)] for rival in rivals]
 
 
 def percents(losses: list[float]) -> str:
@@ -104,7 +104,7 @@ def search_and_noise() -> None:
 
 
 def budget() -> None:
-    for suite, seconds in (("quick", 10), ("quick", 30), ("scoreboard", 60)):
+    for suite, seconds in (("quick", 5), ("quick", 20)):
         summary = sweep("--suite", suite, "--budget", seconds)
         print(
             f"{suite} with {seconds} s took {summary['wall']:.1f} s, "
@@ -116,7 +116,7 @@ def budget() -> None:
 def unswept(header: Path) -> None:
     lookup = build("attune_lookup", f"-DATTUNE_BENCH_HEADER={header.resolve()}")
     choices = output_of(lookup, UNSEEN)
-    tuned = sweep("--workloads", UNSEEN, "--budget", 4 * len(choices))["winners"]
+    tuned = sweep("--workloads", UNSEEN, "--budget", 3 * len(choices))["winners"]
     losses = [ratios([*pair])[1] for pair in zip(tuned, choices, strict=True)]
     costs = [choice["nanoseconds"] for choice in choices]
     print(
@@ -127,6 +127,24 @@ def unswept(header: Path) -> None:
     )
 
 
+def features() -> None:
+    extras = ["cache=ring", "page_size=16", "page_size=256", "cache=plain"]
+    extras += ["softcap=50", "softcap=2", "alibi=1", "sinks=1"]
+    print(*extras)
+    for shape in (
+        "heads=32,kv_heads=8,head_dim=128,kv_len=8k,window=4k",
+        "heads=32,kv_heads=8,head_dim=64,q_len=128,kv_len=2k,window=1k",
+    ):
+        for dtype in ("f32", "bf16", "int8"):
+            base = sweep("--workload", shape, "--budget=3", dtype=dtype)["winners"]
+            others = [
+                {"workload": f"{shape},{extra}"}
+                for extra in extras
+                if (extra, dtype) != ("cache=plain", "int8")
+            ]
+            print(shape, dtype, percents(ratios(base + others)[1:]), flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(dest="part", required=True)
@@ -135,6 +153,7 @@ def main() -> None:
     parts.add_parser("unswept", help="a header on other shapes").add_argument(
         "header", type=Path
     )
+    parts.add_parser("features", help="what caches and modifiers cost")
     arguments = parser.parse_args()
     build("attune")
     build("attune_head_to_head")
@@ -142,6 +161,8 @@ def main() -> None:
         search_and_noise()
     elif arguments.part == "budget":
         budget()
+    elif arguments.part == "features":
+        features()
     else:
         unswept(arguments.header)
 

@@ -212,6 +212,18 @@ TEST(DefaultResultsPath, IsAFolderNamedAfterTheDevice) {
             "results/intel-r-xeon-r-8480-2-0ghz-x/tuned.jsonl");
 }
 
+TEST(RecordedResults, OfTheFirstReleaseOpenWhole) {
+  const std::vector<RunResults> runs =
+      ReadResults(Path(__FILE__).replace_filename("released/format-1.jsonl"));
+  ASSERT_EQ(runs.size(), 1U);
+  EXPECT_EQ(runs[0].run.strategy, "descent");
+  EXPECT_EQ(runs[0].jobs.at(0).trials.size(), 6U);
+  const Winner& winner = runs[0].winners.at(0);
+  EXPECT_EQ(winner.job.workload.name, "llama3-1b-prefill-512");
+  EXPECT_NEAR(winner.time_ms, 6.991, 1e-3);
+  EXPECT_NEAR(Median(winner.samples_ms), 6.991, 1e-3);
+}
+
 TEST(RecordedResults, StillOpen) {
   if (!fs::exists(ATTUNE_RESULTS_DIR)) GTEST_SKIP() << "no results folder";
   int files = 0;
