@@ -16,7 +16,7 @@ namespace attune::cpu {
 
 // Where 16 bits must be widened, tasks with this many rows (prefill) widen each
 // block once into scratch. Smaller ones (decode) widen in registers.
-inline constexpr int kMinRowsToWidenBlocks = 32;
+inline constexpr int kMinRowsToWidenBlocks = 80;
 
 inline constexpr int kMaxPrefetchStreams = 4;
 

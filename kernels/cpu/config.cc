@@ -46,16 +46,14 @@ Config Resolve(const Problem& problem, Config config, int workers) {
                                 std::min(rows, kMaxBlock));
   const int block_n =
       block_m < 32 && problem.kv_dtype != DType::kInt8 ? 64 : 128;
-  const int parallelism =
-      workers <= 1 ? 1 : 2 * std::min(workers, kMaxParallelism);
   return {
       .family = kFlashFamily,
       .target = kernels.name,
       .vtile =
           OrDefault(config.vtile, kUntunedVtile,
                     std::min(kernels.For(problem.kv_dtype).max_vtile, block_m)),
-      .target_parallelism =
-          OrDefault(config.target_parallelism, parallelism, kMaxParallelism),
+      .target_parallelism = OrDefault(config.target_parallelism,
+                                      std::max(workers, 1), kMaxParallelism),
       .block_m = block_m,
       .block_n =
           RoundUp(OrDefault(config.block_n, block_n, kMaxBlock), kTileKeys),
