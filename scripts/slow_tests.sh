@@ -16,6 +16,7 @@ CXXFLAGS="-fsanitize=thread -g1" \
 CXX=g++ CXXFLAGS=-Werror test_build build-gcc all .
 
 source "$root/scripts/arm_tests.sh"
+"$root/tests/slurm_test.sh" "$root/build/attune"
 
 # The example as a project of its own, as an engine builds it.
 cmake --fresh --log-level=WARNING -S "$root/examples" -B "$root/build-example" \

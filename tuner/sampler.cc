@@ -24,7 +24,8 @@ double Sampler::Take(Trial& trial, double seconds) {
   for (int tries = 1;; ++tries) {
     const Stopwatch clock;
     double sample = 0;
-    const Disturbance disturbance = backend_.Observe([&] { sample = Sample(trial); });
+    const Disturbance disturbance =
+        backend_.Observe([&] { sample = Sample(trial); });
     if (!IsDisturbed(disturbance, clock.Seconds())) {
       is_busy_ = false;
       return sample;
@@ -35,6 +36,7 @@ double Sampler::Take(Trial& trial, double seconds) {
       return sample;
     }
     ++repeated_;
+    seconds_wasted_ += clock.Seconds();
   }
 }
 
@@ -44,7 +46,8 @@ bool Sampler::IsDisturbed(Disturbance disturbance, double seconds) {
   std::vector<double> sorted(references_.begin(), references_.end());
   const auto usual = sorted.begin() + std::ssize(sorted) / 4;
   std::ranges::nth_element(sorted, usual);
-  return disturbance.lost_seconds > kSecondsAlwaysLost + kMaxShareLost * seconds ||
+  return disturbance.lost_seconds >
+             kSecondsAlwaysLost + kMaxShareLost * seconds ||
          disturbance.reference_seconds > kMaxSlowdown * *usual;
 }
 

@@ -19,6 +19,7 @@ class Sampler {
 
   // The reference loop's time after the latest sample.
   double reference_seconds() const { return references_.back(); }
+  double seconds_wasted() const { return seconds_wasted_; }
   int repeated() const { return repeated_; }
   int kept_though_disturbed() const { return kept_though_disturbed_; }
 
@@ -28,6 +29,7 @@ class Sampler {
   Backend& backend_;
   std::deque<double> references_;
   bool is_busy_ = false;
+  double seconds_wasted_ = 0;
   int repeated_ = 0;
   int kept_though_disturbed_ = 0;
 };

@@ -6,16 +6,18 @@
 
 namespace attune::tuner {
 
-Schedule::Schedule(std::vector<double> seconds_wanted, double budget, Stopwatch clock)
+Schedule::Schedule(std::vector<double> seconds_wanted, double budget,
+                   Stopwatch clock)
     : wanted_(std::move(seconds_wanted)),
       total_(std::reduce(wanted_.begin(), wanted_.end())),
       budget_(budget),
       clock_(clock),
       job_start_(clock.Seconds()) {}
 
-void Schedule::NextJob() {
+void Schedule::NextJob(bool is_strict) {
   done_ += wanted_[job_++];
   job_start_ = clock_.Seconds();
+  if (!is_strict) budget_ = std::max(budget_, job_start_ + total_ - done_);
 }
 
 double Schedule::SecondsLeftForJob() const {

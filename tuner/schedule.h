@@ -14,7 +14,8 @@ class Schedule {
   // `budget` may be infinite, and counts from the start of `clock`.
   Schedule(std::vector<double> seconds_wanted, double budget, Stopwatch clock);
 
-  void NextJob();
+  // Unless it `is_strict`, the budget grows so that no job pays for another.
+  void NextJob(bool is_strict);
   double SecondsLeftForJob() const;
 
   double FractionDone(double of_job) const;

@@ -40,7 +40,6 @@ double SecondsWanted(const Job& job, const SweepOptions& options,
   return setup + space.size() * (0.01 + 5 * SampleCost(call));
 }
 
-
 std::vector<Job> JobsOf(const SweepOptions& options) {
   std::vector<Job> jobs;
   for (const Workload& workload : options.workloads) {
@@ -49,7 +48,8 @@ std::vector<Job> JobsOf(const SweepOptions& options) {
   return jobs;
 }
 
-RunRecord DescribeRun(const SweepOptions& options, const Backend& backend, const Continuity& continuity) {
+RunRecord DescribeRun(const SweepOptions& options, const Backend& backend,
+                      const Continuity& continuity) {
   Json request = {options.strategy, options.seed, options.budget.value_or(0)};
   for (const Job& job : JobsOf(options)) request.push_back(ToJson(job));
   for (const auto& [axis, values] : options.overrides) {
@@ -77,7 +77,8 @@ std::vector<RunResults> ReadIfPresent(const Path& path) {
 // A workload's tensors and oracle rows, which all its dtypes share.
 struct Material {
   Material(const Workload& workload, uint64_t seed, Executor& threads)
-      : inputs(workload, seed, threads), checker(workload, inputs, seed, threads) {
+      : inputs(workload, seed, threads),
+        checker(workload, inputs, seed, threads) {
     if (!workload.folder.empty()) own.emplace(workload);
   }
 
@@ -113,7 +114,8 @@ class Sweeping {
     if (continuity_.watchdog) continuity_.watchdog->SetJob(Watchdog::kNoJob);
     if (!outcome.winners.empty() && !options_.header.empty()) {
       results_->WhileLocked([&] {
-        WriteHeader(ReadResults(options_.results), options_.max_error, options_.header);
+        WriteHeader(ReadResults(options_.results), options_.max_error,
+                    options_.header);
       });
     }
     return outcome;
@@ -122,31 +124,43 @@ class Sweeping {
  private:
   // A worker died in this job with no candidate to blame.
   const Casualty* Abandoned(int index) const {
-    const auto found = std::ranges::find_if(continuity_.casualties, [&](const Casualty& casualty) {
-      return casualty.job == index && casualty.candidate.empty();
-    });
+    const auto found = std::ranges::find_if(
+        continuity_.casualties, [&](const Casualty& casualty) {
+          return casualty.job == index && casualty.candidate.empty();
+        });
     return found == continuity_.casualties.end() ? nullptr : &*found;
   }
 
   // Whether an earlier worker of this run has got past the job.
   bool IsBehind(int index) const {
-    return !continuity_.casualties.empty() && index < continuity_.casualties.back().job;
+    return !continuity_.casualties.empty() &&
+           index < continuity_.casualties.back().job;
   }
 
   Schedule Plan() {
     std::vector<double> wanted;
     for (int index = 0; index < std::ssize(jobs_); ++index) {
       const Job& job = jobs_[index];
-      if (IsBehind(index) || Abandoned(index) || history_.FinishedWinner(job)) continue;
+      if (IsBehind(index) || Abandoned(index) || history_.FinishedWinner(job))
+        continue;
       if (!limits_.contains(job.dtype)) {
         limits_[job.dtype] = MeasureLimits(backend_, job.dtype, /*samples=*/1);
       }
-      wanted.push_back(SecondsWanted(job, options_, backend_, limits_[job.dtype]));
+      wanted.push_back(
+          SecondsWanted(job, options_, backend_, limits_[job.dtype]));
     }
-    const double end = std::reduce(wanted.begin(), wanted.end(), continuity_.clock.Seconds());
+    const double end =
+        std::reduce(wanted.begin(), wanted.end(), continuity_.clock.Seconds());
     const double budget = options_.budget.value_or(
-        options_.strategy == "exhaustive" ? kForever : std::min(end, options_.time_limit.value_or(kForever)));
+        options_.strategy == "exhaustive"
+            ? kForever
+            : std::min(end, options_.time_limit.value_or(kForever)));
     return {std::move(wanted), budget, continuity_.clock};
+  }
+
+  // A budget holds to a tenth. With none, a noisy job may take twice as long.
+  double SpareShare() const {
+    return options_.budget || options_.time_limit ? 0.07 : 1;
   }
 
   void RunJob(int index, Schedule& schedule, SweepOutcome& outcome) {
@@ -158,13 +172,15 @@ class Sweeping {
       results_->AddWinner(index, *winner);
     } else if (!winner && !casualty && !IsBehind(index)) {
       winner = TuneJob(index, schedule);
-      schedule.NextJob();
+      schedule.NextJob(/*is_strict=*/options_.budget || options_.time_limit);
     }
     if (winner) {
       outcome.winners.push_back(*winner);
     } else {
       outcome.failures.push_back(
-          {job, casualty ? "the worker failed between trials: " + casualty->fault : "no candidate is correct"});
+          {job, casualty
+                    ? "the worker failed between trials: " + casualty->fault
+                    : "no candidate is correct"});
     }
   }
 
@@ -176,15 +192,20 @@ class Sweeping {
     };
     const auto on_trial = [&](const TrialRecord& trial) {
       results_->AddTrial(index, trial);
-      if (!trial.verdict.ok() && !trial.verdict.pruned) observer_.on_rejection(job, trial);
+      if (!trial.verdict.ok() && !trial.verdict.pruned)
+        observer_.on_rejection(job, trial);
     };
     History::Trials known = history_.TrialsOf(job);
-    if (continuity_.casualties.empty() || continuity_.casualties.back().job != index) {
+    if (continuity_.casualties.empty() ||
+        continuity_.casualties.back().job != index) {
       results_->AddJob(index, job);
     } else {
       const Casualty& last = continuity_.casualties.back();
-      on_trial(known.latest.emplace_back(TrialRecord{
-          ParseCandidate(last.candidate), {.error = kForever, .fault = last.fault, .fatal = true}, 0, {}}));
+      on_trial(known.latest.emplace_back(
+          TrialRecord{ParseCandidate(last.candidate),
+                      {.error = kForever, .fault = last.fault, .fatal = true},
+                      0,
+                      {}}));
     }
     on_progress(0);
     if (continuity_.watchdog) continuity_.watchdog->SetJob(index);
@@ -192,23 +213,26 @@ class Sweeping {
     const std::unique_ptr<Stage> stage = Prepare(index);
     const Space space(backend_.Families(job.problem()), options_.overrides);
     const std::vector<Candidate> hints = history_.HintsFor(job);
-    std::optional<Winner> winner = Tune({.job = job,
-                                         .space = space,
-                                         .backend = backend_,
-                                         .stage = *stage,
-                                         .checker = material_->checker,
-                                         .limits = limits_.at(job.dtype),
-                                         .strategy = options_.strategy,
-                                         .seed = options_.seed,
-                                         .seconds = schedule.SecondsLeftForJob(),
-                                         .on_trial = on_trial,
-                                         .on_progress = on_progress,
-                                         .known = known.latest,
-                                         .from_earlier_sweeps = known.from_earlier_sweeps,
-                                         .first_heat = known.last_heat + 1,
-                                         .hints = hints});
+    std::optional<Winner> winner =
+        Tune({.job = job,
+              .space = space,
+              .backend = backend_,
+              .stage = *stage,
+              .checker = material_->checker,
+              .limits = limits_.at(job.dtype),
+              .strategy = options_.strategy,
+              .seed = options_.seed,
+              .seconds = schedule.SecondsLeftForJob(),
+              .on_trial = on_trial,
+              .on_progress = on_progress,
+              .spare_seconds = SpareShare() * schedule.SecondsLeftForJob(),
+              .known = known.latest,
+              .from_earlier_sweeps = known.from_earlier_sweeps,
+              .first_heat = known.last_heat + 1,
+              .hints = hints});
     if (!winner) return {};
-    if (material_->own) winner->error = material_->own->ErrorOf(winner->candidate);
+    if (material_->own)
+      winner->error = material_->own->ErrorOf(winner->candidate);
     results_->AddWinner(index, *winner);
     history_.AddHint(*winner);
     return winner;
@@ -219,11 +243,14 @@ class Sweeping {
     const size_t workload = index / options_.dtypes.size();
     if (!material_ || material_of_ != workload) {
       material_.reset();  // So that two never take memory at once.
-      material_ = std::make_unique<Material>(job.workload, options_.seed, backend_.HostThreads());
+      material_ = std::make_unique<Material>(job.workload, options_.seed,
+                                             backend_.HostThreads());
       material_of_ = workload;
     }
-    std::unique_ptr<Stage> stage = backend_.Prepare(job.problem(), material_->inputs.tensors());
-    if (material_->own) stage = material_->own->Prepare(job, backend_, std::move(stage));
+    std::unique_ptr<Stage> stage =
+        backend_.Prepare(job.problem(), material_->inputs.tensors());
+    if (material_->own)
+      stage = material_->own->Prepare(job, backend_, std::move(stage));
     stage->GetReadyToTime();
     if (!continuity_.watchdog) return stage;
     // The slowest honest kernels take about a hundred times the floor.
@@ -249,8 +276,9 @@ class Sweeping {
 
 Continuity::Continuity()
     : run_id(fmt::format("{:08x}", std::random_device()())),
-      started(fmt::format("{:%FT%TZ}", std::chrono::floor<std::chrono::milliseconds>(
-                                           std::chrono::system_clock::now()))) {}
+      started(fmt::format("{:%FT%TZ}",
+                          std::chrono::floor<std::chrono::milliseconds>(
+                              std::chrono::system_clock::now()))) {}
 
 void RequireRunnable(const Job& job, const Backend& backend) {
   try {
@@ -281,7 +309,8 @@ void RequireValid(const SweepOptions& options, const Backend& backend) {
 }
 
 SweepOutcome Sweep(const SweepOptions& options, Backend& backend,
-                   const SweepObserver& observer, const Continuity& continuity) {
+                   const SweepObserver& observer,
+                   const Continuity& continuity) {
   return Sweeping(options, backend, observer, continuity).Run();
 }
 

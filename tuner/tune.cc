@@ -51,11 +51,20 @@ class Tuning {
   }
 
  private:
-  double SecondsLeft() const { return request_.seconds - clock_.Seconds(); }
-  double RoundSeconds(size_t entrants) const { return entrants * SampleCost(call_seconds_); }
+  double SpareSecondsLeft() const {
+    return std::max(request_.spare_seconds - sampler_.seconds_wasted(), 0.0);
+  }
+  double SecondsLeft() const {
+    return request_.seconds + request_.spare_seconds - SpareSecondsLeft() -
+           clock_.Seconds();
+  }
+  double RoundSeconds(size_t entrants) const {
+    return entrants * SampleCost(call_seconds_);
+  }
 
   double FreshSeconds() const {
-    return std::min(kFreshShare * request_.seconds, kMaxFreshRounds * (RoundSeconds(2) + 0.03));
+    return std::min(kFreshShare * request_.seconds,
+                    kMaxFreshRounds * (RoundSeconds(2) + 0.03));
   }
   double SearchSecondsLeft() const {
     return SecondsLeft() - FreshSeconds() -
@@ -63,23 +72,25 @@ class Tuning {
                     kUsualPlayOffRounds * RoundSeconds(kMaxFinalists));
   }
 
-  // Spends no more than seconds_left() on waiting for quiet.
+  // Spends no more than seconds_left() and the spare time on waiting for quiet.
   TakeSample SampleWithin(std::function<double()> seconds_left) {
     return [this, seconds_left = std::move(seconds_left)](Entrant& entrant) {
       if (!entrant.ok()) return;
       try {
-        entrant.record.seconds.push_back(sampler_.Take(*entrant.trial, seconds_left()));
+        entrant.record.seconds.push_back(
+            sampler_.Take(*entrant.trial, seconds_left() + SpareSecondsLeft()));
       } catch (const KernelError& error) {
         entrant.record.verdict.fault = error.what();
         roster_.RecordFault(entrant);
       }
-      const double tried = static_cast<double>(roster_.costs().size()) / space_.size();
-      request_.on_progress(
-          std::min(std::max(clock_.Seconds() / request_.seconds, 0.95 * tried), 1.0));
+      const double tried =
+          static_cast<double>(roster_.costs().size()) / space_.size();
+      request_.on_progress(std::min(
+          std::max(clock_.Seconds() / request_.seconds, 0.95 * tried), 1.0));
     };
   }
   TakeSample SearchSample() {
-    return SampleWithin([this] { return SecondsLeft() - FreshSeconds(); });
+    return SampleWithin([this] { return SearchSecondsLeft(); });
   }
 
   // The default, then what won elsewhere, then the other families' defaults.
@@ -87,21 +98,25 @@ class Tuning {
     std::vector<size_t> ids = space_.starts();
     auto place = ids.begin() + 1;
     for (const Candidate& hint : request_.hints) {
-      if (const auto id = space_.Nearest(hint)) place = ids.insert(place, *id) + 1;
+      if (const auto id = space_.Nearest(hint))
+        place = ids.insert(place, *id) + 1;
     }
     return ids;
   }
 
   bool IsAffordable(size_t id) const {
-    if (!roster_.Leader()) return roster_.fatalities() < kMaxFatalitiesWithNoLeader;
-    const double baseline = space_.IsBaseline(id) ? kBaselineCalls * call_seconds_ : 0;
+    if (!roster_.Leader())
+      return roster_.fatalities() < kMaxFatalitiesWithNoLeader;
+    const double baseline =
+        space_.IsBaseline(id) ? kBaselineCalls * call_seconds_ : 0;
     return SearchSecondsLeft() > std::max(baseline, try_seconds_ / 2);
   }
 
   void Warm(Entrant& entrant) {
     const Stopwatch phase;
     WarmUp(entrant, SearchSample(), [&] {
-      return phase.Seconds() + entrant.record.seconds.back() < kWarmUpShare * request_.seconds;
+      return phase.Seconds() + entrant.record.seconds.back() <
+             kWarmUpShare * request_.seconds;
     });
     roster_.RecordHeat(std::array{&entrant}, entrant);
     if (entrant.ok()) call_seconds_ = entrant.record.seconds.back();
@@ -125,10 +140,12 @@ class Tuning {
     while (challenger && !roster_.costs().contains(id)) {
       Entrant* const leader = WarmLeader();
       if (!leader) return Warm(*challenger);
-      Duel(*leader, *challenger, SearchSample(), [&] { return SearchSecondsLeft() > 0; });
+      Duel(*leader, *challenger, SearchSample(),
+           [&] { return SearchSecondsLeft() > 0; });
       roster_.RecordHeat(std::array{leader, challenger}, *leader);
       if (leader->ok() && challenger->ok()) {
-        call_seconds_ = std::min(Median(leader->record.seconds), Median(challenger->record.seconds));
+        call_seconds_ = std::min(Median(leader->record.seconds),
+                                 Median(challenger->record.seconds));
       }
       if (!space_.IsBaseline(id)) try_seconds_ = clock.Seconds();
     }
@@ -140,7 +157,8 @@ class Tuning {
     std::vector<Candidate> candidates = {space_[id]};
     for (const auto& line : space_.Lines(roster_.Leader().value_or(id))) {
       for (const size_t other : line) {
-        if (!roster_.costs().contains(other)) candidates.push_back(space_[other]);
+        if (!roster_.costs().contains(other))
+          candidates.push_back(space_[other]);
       }
     }
     request_.stage.Anticipate(candidates);
@@ -179,12 +197,16 @@ class Tuning {
   std::optional<Choice> Final() {
     const auto seconds_left = [this] { return SecondsLeft() - FreshSeconds(); };
     const double affordable = seconds_left() / RoundSeconds(/*entrants=*/5);
-    const size_t places = static_cast<size_t>(std::clamp<double>(affordable, 2, kMaxFinalists));
+    const size_t places =
+        static_cast<size_t>(std::clamp<double>(affordable, 2, kMaxFinalists));
     const Costs& costs = roster_.costs();
     std::vector<size_t> ids = Ranking(costs);
     const double slowest = costs.at(ids.front()) * kMaxFinalistLag;
-    std::erase_if(ids, [&](size_t id) { return costs.at(id) > slowest || id == roster_.untuned(); });
-    if (costs.contains(roster_.untuned())) ids.insert(ids.begin(), roster_.untuned());
+    std::erase_if(ids, [&](size_t id) {
+      return costs.at(id) > slowest || id == roster_.untuned();
+    });
+    if (costs.contains(roster_.untuned()))
+      ids.insert(ids.begin(), roster_.untuned());
     std::vector<Entrant*> finalists;
     for (const size_t id : ids) {
       if (finalists.size() == places) break;
@@ -193,9 +215,9 @@ class Tuning {
     if (finalists.empty()) return {};
     if (finalists.size() == 1) return Choice{finalists.front(), {}};
 
-    Entrant* fastest = PlayOff(finalists, SampleWithin(seconds_left), [&](size_t running) {
-      return seconds_left() > RoundSeconds(running);
-    });
+    Entrant* fastest = PlayOff(
+        finalists, SampleWithin(seconds_left),
+        [&](size_t running) { return seconds_left() > RoundSeconds(running); });
     if (!fastest) return {};
     roster_.RecordHeat(finalists, *fastest);
     // One that dropped out behind a rival that later failed has another chance.
@@ -215,23 +237,31 @@ class Tuning {
     Winner winner;
     const Stopwatch phase;
     double limits_seconds = 0;
-    for (int round = 0; round < kMinFreshRounds || (round < kMaxFreshRounds && SecondsLeft() > phase.Seconds() / round); ++round) {
+    for (int round = 0;
+         round < kMinFreshRounds ||
+         (round < kMaxFreshRounds && SecondsLeft() > phase.Seconds() / round);
+         ++round) {
       sample(chosen);
       if (!chosen.ok()) return {};
       winner.samples_ms.push_back(1000 * chosen.record.seconds.back());
-      winner.reference_samples_ms.push_back(1000 * sampler_.reference_seconds());
+      winner.reference_samples_ms.push_back(1000 *
+                                            sampler_.reference_seconds());
       for (const auto& [name, value] : request_.backend.ReadConditions()) {
         winner.conditions[name].push_back(value);
       }
-      if (round < kMinFreshRounds || limits_seconds < kLimitsShare * request_.seconds) {
+      if (round < kMinFreshRounds ||
+          limits_seconds < kLimitsShare * request_.seconds) {
         const Stopwatch clock;
         winner.floor_samples_ms.push_back(
-            1000 * ResampleLimits(request_.backend, request_.job.dtype, work, request_.limits).Floor(work));
+            1000 * ResampleLimits(request_.backend, request_.job.dtype, work,
+                                  request_.limits)
+                       .Floor(work));
         limits_seconds += clock.Seconds();
       }
       if (untuned && untuned != &chosen) sample(*untuned);
       if (untuned && untuned->ok()) {
-        winner.default_samples_ms.push_back(1000 * untuned->record.seconds.back());
+        winner.default_samples_ms.push_back(1000 *
+                                            untuned->record.seconds.back());
       }
     }
     if (!untuned || !untuned->ok()) winner.default_samples_ms.clear();
@@ -246,8 +276,10 @@ class Tuning {
     winner.error = choice.winner->record.verdict.error;
     winner.time_ms = Median(winner.samples_ms);
     winner.interval_ms = MedianInterval(winner.samples_ms);
-    winner.limit_fraction = MedianRatio(winner.floor_samples_ms, winner.samples_ms);
-    if (!winner.default_samples_ms.empty()) winner.default_time_ms = Median(winner.default_samples_ms);
+    winner.limit_fraction =
+        MedianRatio(winner.floor_samples_ms, winner.samples_ms);
+    if (!winner.default_samples_ms.empty())
+      winner.default_time_ms = Median(winner.default_samples_ms);
     winner.repeated_samples = sampler_.repeated();
     winner.disturbed_samples = sampler_.kept_though_disturbed();
     winner.kernel_seconds = request_.stage.KernelSeconds();

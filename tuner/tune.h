@@ -28,6 +28,8 @@ struct TuneRequest {
   double seconds;
   std::function<void(const TrialRecord&)> on_trial;
   std::function<void(double fraction_done)> on_progress;
+  // What it may take besides, to make up for disturbed samples.
+  double spare_seconds = 0;
   // Finished trials of this very job, which are not searched again. Later ones
   // replace earlier ones. Some at the start are other sweeps'.
   std::span<const TrialRecord> known = {};
