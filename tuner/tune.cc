@@ -55,8 +55,8 @@ class Tuning {
     return std::max(request_.spare_seconds - sampler_.seconds_wasted(), 0.0);
   }
   double SecondsLeft() const {
-    return request_.seconds + request_.spare_seconds - SpareSecondsLeft() -
-           clock_.Seconds();
+    return request_.seconds - clock_.Seconds() +
+           std::min(request_.spare_seconds, sampler_.seconds_wasted());
   }
   double RoundSeconds(size_t entrants) const {
     return entrants * SampleCost(call_seconds_);

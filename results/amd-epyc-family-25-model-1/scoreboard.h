@@ -323,6 +323,14 @@ constexpr std::uint64_t Four(int a, int b, int c, int d) {
 inline constexpr std::uint64_t kOnes = Four(1, 1, 1, 1);
 inline constexpr std::uint64_t kSigns = kOnes << 15;
 
+constexpr int Sum(std::uint64_t four) {
+  return static_cast<int>(four * kOnes >> 48);
+}
+
+constexpr bool AreWithin(std::uint64_t four, std::uint64_t limits) {
+  return (((limits | kSigns) - four) & kSigns) == kSigns;
+}
+
 // Where a shape lies. Each size is weighted by how much it decides about the
 // tiles.
 struct Place {
@@ -345,23 +353,10 @@ struct Place {
              (s.mask == Mask::kNone ? 8 : 0);
   }
 
-  constexpr int Rows() const { return static_cast<int>(sizes & 0xFFFF); }
-
   constexpr std::uint64_t GapsTo(const Place& other) const {
     const std::uint64_t gaps = ((sizes | kSigns) - other.sizes) ^ kSigns;
     const std::uint64_t negative = (gaps & kSigns) >> 15;
     return (gaps ^ negative * 0xFFFF) + negative;
-  }
-
-  constexpr int DistanceTo(const Place& other) const {
-    return static_cast<int>(GapsTo(other) * kOnes >> 48) +
-           (traits ^ other.traits);
-  }
-
-  // Within 4 times in rows, 2 in head size, and 8 in KV heads and in keys.
-  constexpr bool IsNear(const Place& other) const {
-    return (((Four(32, 24, 24, 24) | kSigns) - GapsTo(other)) & kSigns) ==
-           kSigns;
   }
 
   std::uint64_t sizes = 0;
@@ -445,7 +440,11 @@ constexpr Choice Lookup(const Shape& shape, int threads = 0,
   if (kind < 0 || kind >= 2 * detail::kDTypeCount) return {};
   const Entry* nearest = nullptr;
   int least = 1 << 30;
-  int reach = shape.backend == Backend::kCuda ? least : 32;
+  // Within 4 times in rows, 2 in head size, and 8 in KV heads and in keys. A
+  // GPU has no kernel but those of the entries, however far they are.
+  const bool is_cuda = shape.backend == Backend::kCuda;
+  const std::uint64_t limits =
+      is_cuda ? ~detail::kSigns : detail::Four(32, 24, 24, 24);
   for (std::size_t first = index.begin[kind]; first < index.end[kind];
        first = index.group_end[first]) {
     const Entry& group = kEntries[first];
@@ -456,22 +455,19 @@ constexpr Choice Lookup(const Shape& shape, int threads = 0,
                                                 detail::Log(group.threads));
     if (penalty > 25 || (!device.empty() && group.device != device)) continue;
     for (std::size_t i = first; i < index.group_end[first]; ++i) {
-      // The rows alone rule most entries out.
-      if (detail::Apart(place.Rows(), index.places[i].Rows()) > reach) continue;
-      const int distance = penalty + place.DistanceTo(index.places[i]);
+      const std::uint64_t gaps = place.GapsTo(index.places[i]);
+      if (!detail::AreWithin(gaps, limits)) continue;
+      const int distance = penalty + detail::Sum(gaps) +
+                           (place.traits ^ index.places[i].traits);
       if (distance >= least && distance != 0) continue;
       const Entry& entry = kEntries[i];
       if (distance == 0 &&
           detail::Same(detail::Filled(entry.shape), detail::Filled(shape))) {
         return {entry.config, Match::kExact, &entry};
       }
-      // However far it is, a GPU has no kernel but those of the entries.
-      if (shape.backend == Backend::kCuda
-              ? detail::SameKernel(detail::Filled(entry.shape),
-                                   detail::Filled(shape))
-              : place.IsNear(index.places[i])) {
+      if (!is_cuda || detail::SameKernel(detail::Filled(entry.shape),
+                                         detail::Filled(shape))) {
         least = distance;
-        reach = detail::Smaller(reach, least);
         nearest = &entry;
       }
     }
