@@ -18,7 +18,8 @@ struct Choice {
 // The default wins unless it is beaten. Otherwise, of those level with the
 // fastest, it is the one with the fewest axes off the default, and then the
 // one with the lowest values.
-Choice Choose(std::span<Entrant* const> finalists, Entrant& fastest, const Candidate& untuned);
+Choice Choose(std::span<Entrant* const> finalists, Entrant& fastest,
+              const Candidate& untuned);
 
 }  // namespace attune::tuner
 

@@ -14,17 +14,21 @@ namespace attune::tuner {
 
 // The spaces of the families that accept the problem. Throws if there is none.
 template <class Family, class AnyProblem, class Hardware>
-std::vector<FamilySpace> SpacesOf(const std::vector<Family>& families, const AnyProblem& problem,
+std::vector<FamilySpace> SpacesOf(const std::vector<Family>& families,
+                                  const AnyProblem& problem,
                                   const Hardware& hardware) {
   std::vector<FamilySpace> spaces;
   for (const Family& family : families) {
     if (!family.accepts(problem)) continue;
     FamilySpace& space = spaces.emplace_back(family.space(problem, hardware));
     space.family = family.name;
-    if (!space.signature) space.signature = ValidIf([](const Settings& /*settings*/) { return true; });
+    if (!space.signature)
+      space.signature =
+          ValidIf([](const Settings& /*settings*/) { return true; });
     // Without a default of its own, an axis has its first value.
     for (const Axis& axis : space.axes) {
-      if (axis.values.empty()) throw InputError("{}'s axis {} has no values", family.name, axis.name);
+      if (axis.values.empty())
+        throw InputError("{}'s axis {} has no values", family.name, axis.name);
       space.untuned.emplace(axis.name, axis.values.front());
     }
   }
@@ -34,9 +38,11 @@ std::vector<FamilySpace> SpacesOf(const std::vector<Family>& families, const Any
 
 template <class Families>
 const auto& Find(const Families& families, const Candidate& candidate) {
-  const auto found = std::ranges::find_if(
-      families, [&](const auto& family) { return family.name == candidate.family; });
-  if (found == families.end()) throw InputError("unknown family {:?}", candidate.family);
+  const auto found = std::ranges::find_if(families, [&](const auto& family) {
+    return family.name == candidate.family;
+  });
+  if (found == families.end())
+    throw InputError("unknown family {:?}", candidate.family);
   return *found;
 }
 

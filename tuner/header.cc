@@ -71,7 +71,8 @@ std::string ShapeInitializer(const Job& job, const Machine& machine) {
 }
 
 // Adds the settings that Config has no field for to `others`.
-std::string ConfigInitializer(const Candidate& candidate, std::vector<std::string>& others) {
+std::string ConfigInitializer(const Candidate& candidate,
+                              std::vector<std::string>& others) {
   Settings rest = candidate.config;
   const auto target = rest.extract("target");
   std::array<int, kSizeAxes.size()> sizes{};
@@ -80,9 +81,11 @@ std::string ConfigInitializer(const Candidate& candidate, std::vector<std::strin
     if (found == rest.end() || found->second.index() != 0) continue;
     sizes[i] = std::get<int>(rest.extract(found).mapped());
   }
-  const std::string first_other = rest.empty() ? "" : fmt::format(", kOtherSettings + {}", others.size());
+  const std::string first_other =
+      rest.empty() ? "" : fmt::format(", kOtherSettings + {}", others.size());
   for (const auto& [axis, value] : rest) {
-    others.push_back(fmt::format("    {{{}, {}, {}}},", Quote(axis), SizeOf(rest, axis), Quote(ToString(value))));
+    others.push_back(fmt::format("    {{{}, {}, {}}},", Quote(axis),
+                                 SizeOf(rest, axis), Quote(ToString(value))));
   }
   if (!rest.empty()) others.emplace_back(kEndOfSettings);
   return fmt::format("{{{}, {}, {}{}}}", Quote(candidate.family),
@@ -120,7 +123,8 @@ struct Entry {
 };
 
 // In the order that the look-up needs: back end, dtype, device, threads, shape.
-using Entries = std::map<std::tuple<bool, DType, std::string, int, std::string>, Entry>;
+using Entries =
+    std::map<std::tuple<bool, DType, std::string, int, std::string>, Entry>;
 
 Entries LatestWinners(const std::vector<RunResults>& runs) {
   Entries entries;
@@ -128,10 +132,13 @@ Entries LatestWinners(const std::vector<RunResults>& runs) {
     const Machine& machine = results.run.machine;
     if (machine.threads < 1) throw InputError("a run has no threads");
     for (const Winner& winner : results.winners) {
-      Entry& entry = entries[{machine.backend == "cuda", winner.job.dtype, machine.device,
-                              machine.threads, ShapeInitializer(winner.job, machine)}];
+      Entry& entry =
+          entries[{machine.backend == "cuda", winner.job.dtype, machine.device,
+                   machine.threads, ShapeInitializer(winner.job, machine)}];
       // Several layers' tensors may have one shape, and the worst counts.
-      const double error = entry.run == &results.run ? std::max(entry.winner.error, winner.error) : winner.error;
+      const double error = entry.run == &results.run
+                               ? std::max(entry.winner.error, winner.error)
+                               : winner.error;
       entry = {&results.run, winner};
       entry.winner.error = error;
     }
@@ -140,21 +147,28 @@ Entries LatestWinners(const std::vector<RunResults>& runs) {
 }
 
 void Recommend(Entries& entries, double max_error) {
-  std::map<std::tuple<std::string, int, std::string>, std::vector<const Winner*>> rivals;
-  const auto rivals_of = [&](const Entry& entry) -> std::vector<const Winner*>& {
+  std::map<std::tuple<std::string, int, std::string>,
+           std::vector<const Winner*>>
+      rivals;
+  const auto rivals_of =
+      [&](const Entry& entry) -> std::vector<const Winner*>& {
     const Machine& machine = entry.run->machine;
-    return rivals[{machine.device, machine.threads,
-                   ShapeInitializer({entry.winner.job.workload, DType::kF32}, machine)}];
+    return rivals[{
+        machine.device, machine.threads,
+        ShapeInitializer({entry.winner.job.workload, DType::kF32}, machine)}];
   };
-  for (const Entry& entry : std::views::values(entries)) rivals_of(entry).push_back(&entry.winner);
+  for (const Entry& entry : std::views::values(entries))
+    rivals_of(entry).push_back(&entry.winner);
   for (Entry& entry : std::views::values(entries)) {
-    entry.recommended = FastestWithin(rivals_of(entry), max_error) == &entry.winner;
+    entry.recommended =
+        FastestWithin(rivals_of(entry), max_error) == &entry.winner;
   }
 }
 
 }  // namespace
 
-std::string RenderHeader(std::vector<RunResults> runs, std::optional<double> max_error) {
+std::string RenderHeader(std::vector<RunResults> runs,
+                         std::optional<double> max_error) {
   SortByAge(runs);
   Entries latest = LatestWinners(runs);
   if (latest.empty()) throw InputError("the results hold no winner");
@@ -198,14 +212,16 @@ void RequireReplaceableHeader(const Path& path) {
   }
 }
 
-void WriteHeader(std::vector<RunResults> runs, std::optional<double> max_error, const Path& path) {
+void WriteHeader(std::vector<RunResults> runs, std::optional<double> max_error,
+                 const Path& path) {
   const std::string header = RenderHeader(std::move(runs), max_error);
   RequireReplaceableHeader(path);
   ReplaceFile(path, header);
 }
 
-std::vector<std::string> WhyStale(const Path& header, const BuildInfo& build,
-                                  const std::function<std::string()>& gpu_compiler) {
+std::vector<std::string> WhyStale(
+    const Path& header, const BuildInfo& build,
+    const std::function<std::string()>& gpu_compiler) {
   const std::string text = ReadText(header);
   const std::vector<std::string_view> lines = Split(text, '\n');
   std::vector<std::string> reasons;
@@ -214,16 +230,22 @@ std::vector<std::string> WhyStale(const Path& header, const BuildInfo& build,
   for (size_t i = 0; i + 2 < lines.size(); ++i) {
     if (!lines[i].starts_with(kSweptAt)) continue;
     has_provenance = true;
-    const auto require = [&](std::string_view line, const std::string& part, std::string_view what) {
+    const auto require = [&](std::string_view line, const std::string& part,
+                             std::string_view what) {
       if (line.find(part) != std::string_view::npos) return;
-      reasons.push_back(fmt::format("the sweep at {} had {}", Split(lines[i].substr(kSweptAt.size()), ' ').front(), what));
+      reasons.push_back(fmt::format(
+          "the sweep at {} had {}",
+          Split(lines[i].substr(kSweptAt.size()), ' ').front(), what));
     };
-    require(lines[i + 1], "kernel hash " + Quote(build.kernel_hash), "other kernel sources");
+    require(lines[i + 1], "kernel hash " + Quote(build.kernel_hash),
+            "other kernel sources");
     if (lines[i].ends_with(" threads,")) {
-      require(lines[i + 2], "built by " + Quote(build.compiler), "a compiler other than " + build.compiler);
+      require(lines[i + 2], "built by " + Quote(build.compiler),
+              "a compiler other than " + build.compiler);
     } else {
       const std::string compiler = gpu_compiler();
-      require(lines[i], "compiler " + compiler + ",", "a compiler other than " + compiler);
+      require(lines[i], "compiler " + compiler + ",",
+              "a compiler other than " + compiler);
     }
   }
   if (!text.starts_with(kSignature) || !has_provenance) {

@@ -45,13 +45,16 @@ History::History(std::vector<RunResults> runs, RunRecord run, bool fresh)
     : run_(std::move(run)) {
   SortByAge(runs);
   // A clock may have been set back.
-  std::ranges::stable_partition(runs, [&](const RunResults& r) { return r.run.id != run_.id; });
+  std::ranges::stable_partition(
+      runs, [&](const RunResults& r) { return r.run.id != run_.id; });
   for (RunResults& results : runs) {
     if (fresh && results.run.id != run_.id) continue;
     if (results.run.machine.device == run_.machine.device) {
-      hints_.insert(hints_.end(), results.winners.begin(), results.winners.end());
+      hints_.insert(hints_.end(), results.winners.begin(),
+                    results.winners.end());
     }
-    if (results.run.id == run_.id || Conditions(results.run) == Conditions(run_)) {
+    if (results.run.id == run_.id ||
+        Conditions(results.run) == Conditions(run_)) {
       comparable_.push_back(std::move(results));
     }
   }
@@ -64,7 +67,9 @@ std::optional<Winner> History::FinishedWinner(const Job& job) const {
   for (const RunResults& results : std::views::reverse(comparable_)) {
     if (results.run.request != run_.request) continue;
     for (Winner winner : results.winners) {
-      if (winner.job.workload.name != job.workload.name || !IsSame(winner.job, job)) continue;
+      if (winner.job.workload.name != job.workload.name ||
+          !IsSame(winner.job, job))
+        continue;
       winner.job = job;
       if (&results != own_) {
         if (winner.reused_from.empty()) winner.reused_from = results.run.id;
@@ -79,8 +84,9 @@ std::optional<Winner> History::FinishedWinner(const Job& job) const {
 
 bool History::IsOwn(const Winner& winner) const {
   return own_ && std::ranges::any_of(own_->winners, [&](const Winner& own) {
-    return own.job.workload.name == winner.job.workload.name && IsSame(own.job, winner.job);
-  });
+           return own.job.workload.name == winner.job.workload.name &&
+                  IsSame(own.job, winner.job);
+         });
 }
 
 History::Trials History::TrialsOf(const Job& job) const {
@@ -90,10 +96,12 @@ History::Trials History::TrialsOf(const Job& job) const {
     for (const JobTrials& recorded : std::views::values(results.jobs)) {
       if (!IsSame(recorded.job, job)) continue;
       for (const TrialRecord& trial : recorded.trials) {
-        const auto [place, is_new] = places.emplace(ToString(trial.candidate), places.size());
+        const auto [place, is_new] =
+            places.emplace(ToString(trial.candidate), places.size());
         if (is_new) trials.latest.emplace_back();
         trials.latest[place->second] = trial;
-        if (&results == own_) trials.last_heat = std::max(trials.last_heat, trial.heat);
+        if (&results == own_)
+          trials.last_heat = std::max(trials.last_heat, trial.heat);
       }
     }
     if (&results != own_) trials.from_earlier_sweeps = places.size();
@@ -109,7 +117,8 @@ std::vector<Candidate> History::HintsFor(const Job& job) const {
   std::vector<Candidate> candidates;
   for (const auto& [distance, candidate] : by_distance) {
     if (candidates.size() == kHints || distance > 6) break;
-    if (std::ranges::count(candidates, *candidate) == 0) candidates.push_back(*candidate);
+    if (std::ranges::count(candidates, *candidate) == 0)
+      candidates.push_back(*candidate);
   }
   return candidates;
 }

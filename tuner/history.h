@@ -23,7 +23,8 @@ class History {
   bool IsOwn(const Winner& winner) const;
 
   struct Trials {
-    std::vector<TrialRecord> latest;  // By candidate: other runs', then its own.
+    std::vector<TrialRecord>
+        latest;  // By candidate: other runs', then its own.
     size_t from_earlier_sweeps = 0;
     int last_heat = 0;  // Of this run.
   };

@@ -46,8 +46,8 @@ Json ToJson(const Winner& winner, const Machine& machine) {
   json["backend"] = machine.backend;
   json.update(ToJson(winner.candidate));
   json.update({{"time_ms", Rounded(winner.time_ms)},
-{"interval_ms", {Rounded(low), Rounded(high)}},
-{"confidence", Rounded(confidence)},
+               {"interval_ms", {Rounded(low), Rounded(high)}},
+               {"confidence", Rounded(confidence)},
                {"default_time_ms", or_null(winner.default_time_ms)},
                {"gain_over_baseline", or_null(winner.gain_over_baseline)},
                {"error", Rounded(winner.error)},
@@ -56,11 +56,11 @@ Json ToJson(const Winner& winner, const Machine& machine) {
                {"rejected", winner.rejected},
                {"pruned", winner.pruned},
                {"space_size", winner.space_size},
-{"reused", winner.reused},
-{"repeated_samples", winner.repeated_samples},
-{"disturbed_samples", winner.disturbed_samples},
-{"kernel_seconds", Rounded(winner.kernel_seconds)},
-{"ties", ties}});
+               {"reused", winner.reused},
+               {"repeated_samples", winner.repeated_samples},
+               {"disturbed_samples", winner.disturbed_samples},
+               {"kernel_seconds", Rounded(winner.kernel_seconds)},
+               {"ties", ties}});
   if (!winner.reused_from.empty()) json["reused_from"] = winner.reused_from;
   return json;
 }

@@ -15,7 +15,9 @@ class SplitTrial final : public Trial {
   SplitTrial(std::unique_ptr<Trial> checked, std::unique_ptr<Trial> timed)
       : checked_(std::move(checked)), timed_(std::move(timed)) {}
 
-  Edges EdgesOf(int sequence) const override { return checked_->EdgesOf(sequence); }
+  Edges EdgesOf(int sequence) const override {
+    return checked_->EdgesOf(sequence);
+  }
   void Run() override { checked_->Run(); }
   double Time() override { return timed_->Time(); }
   double SecondsUntimed() const override { return timed_->SecondsUntimed(); }
@@ -31,13 +33,18 @@ class SplitStage final : public Stage {
       : checked_(std::move(checked)), timed_(std::move(timed)) {}
 
   bool CompilesAhead() const override { return checked_->CompilesAhead(); }
-  void Anticipate(std::span<const Candidate> candidates) override { checked_->Anticipate(candidates); }
+  void Anticipate(std::span<const Candidate> candidates) override {
+    checked_->Anticipate(candidates);
+  }
   void GetReadyToTime() override { timed_->GetReadyToTime(); }
-  double KernelSeconds() const override { return checked_->KernelSeconds() + timed_->KernelSeconds(); }
+  double KernelSeconds() const override {
+    return checked_->KernelSeconds() + timed_->KernelSeconds();
+  }
 
   std::unique_ptr<Trial> MakeTrial(const Candidate& candidate) override {
     auto checked = checked_->MakeTrial(candidate);
-    return std::make_unique<SplitTrial>(std::move(checked), timed_->MakeTrial(candidate));
+    return std::make_unique<SplitTrial>(std::move(checked),
+                                        timed_->MakeTrial(candidate));
   }
 
  private:
@@ -47,8 +54,10 @@ class SplitStage final : public Stage {
 
 std::string HashOfFiles(const Path& folder) {
   std::string hashes;
-  for (const char* name : {"case.json", "q.npy", "k.npy", "v.npy", "out.npy", "bias.npy", "sinks.npy", "alibi.npy"}) {
-    hashes += std::filesystem::exists(folder / name) ? HashOfFile(folder / name) : "-";
+  for (const char* name : {"case.json", "q.npy", "k.npy", "v.npy", "out.npy",
+                           "bias.npy", "sinks.npy", "alibi.npy"}) {
+    hashes += std::filesystem::exists(folder / name) ? HashOfFile(folder / name)
+                                                     : "-";
   }
   return HashOf(hashes);
 }
@@ -75,12 +84,16 @@ std::vector<Workload> CaseWorkloads(const Path& path, CacheKind cache) {
 }
 
 OwnTensors::OwnTensors(const Workload& workload)
-    : case_(ReadCase(workload.folder, workload.cache)), out_(case_.out.values.size()) {}
+    : case_(ReadCase(workload.folder, workload.cache)),
+      out_(case_.out.values.size()) {}
 
-std::unique_ptr<Stage> OwnTensors::Prepare(const Job& job, Backend& backend, std::unique_ptr<Stage> checked) {
+std::unique_ptr<Stage> OwnTensors::Prepare(const Job& job, Backend& backend,
+                                           std::unique_ptr<Stage> checked) {
   const Problem problem = job.problem();
   Tensors tensors = case_.Inputs();
-  tensors.operands.out = HeadMajor(out_.data(), problem.heads, problem.sequences.front().q_len, problem.v_dim);
+  tensors.operands.out =
+      HeadMajor(out_.data(), problem.heads, problem.sequences.front().q_len,
+                problem.v_dim);
   std::unique_ptr<Stage> timed = backend.Prepare(problem, tensors);
   timed_ = timed.get();
   return std::make_unique<SplitStage>(std::move(checked), std::move(timed));
@@ -88,7 +101,8 @@ std::unique_ptr<Stage> OwnTensors::Prepare(const Job& job, Backend& backend, std
 
 double OwnTensors::ErrorOf(const Candidate& candidate) {
   timed_->MakeTrial(candidate)->Run();
-  return RelativeError(out_.data(), case_.out.values.data(), out_.size()).value();
+  return RelativeError(out_.data(), case_.out.values.data(), out_.size())
+      .value();
 }
 
 }  // namespace attune::tuner

@@ -24,7 +24,8 @@ class OwnTensors {
   explicit OwnTensors(const Workload& workload);
 
   // `checked` holds random inputs for the job. The stage must not outlive this.
-  std::unique_ptr<Stage> Prepare(const Job& job, Backend& backend, std::unique_ptr<Stage> checked);
+  std::unique_ptr<Stage> Prepare(const Job& job, Backend& backend,
+                                 std::unique_ptr<Stage> checked);
 
   // Against the case's expected output, on the stage that was prepared last.
   double ErrorOf(const Candidate& candidate);

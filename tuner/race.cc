@@ -19,15 +19,18 @@ Entrant* Fastest(std::span<Entrant* const> running) {
 
 bool IsOutOfReach(const Entrant& entrant, const Entrant& fastest) {
   const std::vector<double> ratios = RatiosOf(entrant, fastest);
-  if (ratios.size() >= kRoundsToBeSure) return MedianInterval(ratios).low > kMinGain;
-  return ratios.size() > 1 && std::ranges::min(ratios) > kMinGain + 0.1 / ratios.size();
+  if (ratios.size() >= kRoundsToBeSure)
+    return MedianInterval(ratios).low > kMinGain;
+  return ratios.size() > 1 &&
+         std::ranges::min(ratios) > kMinGain + 0.1 / ratios.size();
 }
 
 // Whether more rounds could still make a difference that matters.
 bool IsOpen(const Entrant& entrant, const Entrant& fastest) {
   const std::vector<double> ratios = RatiosOf(entrant, fastest);
   const Interval interval = MedianInterval(ratios);
-  return ratios.size() < kRoundsToBeSure || interval.high > interval.low * (1 + (kMinGain - 1) / 2);
+  return ratios.size() < kRoundsToBeSure ||
+         interval.high > interval.low * (1 + (kMinGain - 1) / 2);
 }
 
 }  // namespace
@@ -36,7 +39,8 @@ std::vector<double> RatiosOf(const Entrant& entrant, const Entrant& rival) {
   return Ratios(entrant.record.seconds, rival.record.seconds);
 }
 
-void WarmUp(Entrant& entrant, const TakeSample& sample, const std::function<bool()>& more) {
+void WarmUp(Entrant& entrant, const TakeSample& sample,
+            const std::function<bool()>& more) {
   std::vector<double>& seconds = entrant.record.seconds;
   seconds.clear();
   const auto has_settled = [&] {
@@ -45,7 +49,8 @@ void WarmUp(Entrant& entrant, const TakeSample& sample, const std::function<bool
   };
   do {
     sample(entrant);
-  } while (entrant.ok() && !has_settled() && seconds.size() < kMaxWarmUpSamples && more());
+  } while (entrant.ok() && !has_settled() &&
+           seconds.size() < kMaxWarmUpSamples && more());
 }
 
 void Duel(Entrant& leader, Entrant& challenger, const TakeSample& sample,
@@ -58,7 +63,8 @@ void Duel(Entrant& leader, Entrant& challenger, const TakeSample& sample,
     sample(round % 2 == 1 ? leader : challenger);
     if (!leader.ok() || !challenger.ok()) return;
     // One that is level stays near the top, and the play-off settles it.
-    const double allowed = round == 1 ? 1.05 : 1 / kMinGain + 0.04 / (round * round);
+    const double allowed =
+        round == 1 ? 1.05 : 1 / kMinGain + 0.04 / (round * round);
     if (Median(RatiosOf(challenger, leader)) > allowed || !more()) return;
   }
 }
@@ -69,14 +75,19 @@ Entrant* PlayOff(std::span<Entrant* const> entrants, const TakeSample& sample,
   for (Entrant* entrant : running) entrant->record.seconds.clear();
   for (int round = 1;; ++round) {
     for (Entrant* entrant : running) sample(*entrant);
-    std::erase_if(running, [](const Entrant* entrant) { return !entrant->ok(); });
+    std::erase_if(running,
+                  [](const Entrant* entrant) { return !entrant->ok(); });
     if (running.empty()) return nullptr;
     Entrant* const fastest = Fastest(running);
-    std::erase_if(running, [&](const Entrant* entrant) { return IsOutOfReach(*entrant, *fastest); });
-    const bool is_open = std::ranges::any_of(running, [&](const Entrant* entrant) {
-      return entrant != fastest && IsOpen(*entrant, *fastest);
+    std::erase_if(running, [&](const Entrant* entrant) {
+      return IsOutOfReach(*entrant, *fastest);
     });
-    if (!is_open || round == kMaxPlayOffRounds || !more(running.size())) return fastest;
+    const bool is_open =
+        std::ranges::any_of(running, [&](const Entrant* entrant) {
+          return entrant != fastest && IsOpen(*entrant, *fastest);
+        });
+    if (!is_open || round == kMaxPlayOffRounds || !more(running.size()))
+      return fastest;
     // So that no entrant always follows the same rival.
     std::ranges::reverse(running);
     std::rotate(running.begin(), running.begin() + round % 2, running.end());

@@ -29,7 +29,8 @@ using TakeSample = std::function<void(Entrant&)>;
 std::vector<double> RatiosOf(const Entrant& entrant, const Entrant& rival);
 
 // Samples until the times stop falling, while more() holds.
-void WarmUp(Entrant& entrant, const TakeSample& sample, const std::function<bool()>& more);
+void WarmUp(Entrant& entrant, const TakeSample& sample,
+            const std::function<bool()>& more);
 
 // Ends as soon as the challenger is behind by more than luck explains. To take
 // the lead, it must hold it for some rounds, or while more() holds.

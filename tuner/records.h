@@ -69,7 +69,7 @@ struct Winner {
   int reused = 0;               // Candidates that an earlier sweep had tried.
   std::string reused_from;      // The run that found it, if another did.
   int repeated_samples = 0;
-  int disturbed_samples = 0;    // Those that had to be kept.
+  int disturbed_samples = 0;  // Those that had to be kept.
   double kernel_seconds = 0;
   // By round, all taken after the winner was chosen.
   std::vector<double> samples_ms;

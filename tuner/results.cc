@@ -28,7 +28,7 @@ RunRecord ParseRun(const Json& record) {
           .method = record.at("method"),
           .strategy = record.at("strategy"),
           .seed = record.at("seed"),
-.request = record.value("request", "")};
+          .request = record.value("request", "")};
 }
 
 Value ParseValue(std::string_view axis, const Json& json) {
@@ -61,7 +61,8 @@ std::optional<double> NumberOrNull(const Json& json) {
 }
 
 double ParseError(const Json& record) {
-  return NumberOrNull(record.at("error")).value_or(std::numeric_limits<double>::infinity());
+  return NumberOrNull(record.at("error"))
+      .value_or(std::numeric_limits<double>::infinity());
 }
 
 TrialRecord ParseTrial(const Json& record) {
@@ -78,7 +79,9 @@ TrialRecord ParseTrial(const Json& record) {
 }
 
 Winner ParseWinner(const Json& record) {
-  const auto samples = [&](const char* key) { return record.value(key, std::vector<double>()); };
+  const auto samples = [&](const char* key) {
+    return record.value(key, std::vector<double>());
+  };
   Winner winner;
   winner.job = ParseJob(record);
   winner.candidate = CandidateOf(record);
@@ -104,7 +107,8 @@ Winner ParseWinner(const Json& record) {
   winner.floor_samples_ms = samples("floor_samples_ms");
   winner.reference_samples_ms = samples("reference_samples_ms");
   winner.conditions = record.value("conditions", winner.conditions);
-  if (!winner.samples_ms.empty()) winner.interval_ms = MedianInterval(winner.samples_ms);
+  if (!winner.samples_ms.empty())
+    winner.interval_ms = MedianInterval(winner.samples_ms);
   return winner;
 }
 
@@ -125,7 +129,8 @@ void AddRecord(const Json& record, std::vector<RunResults>& runs) {
     run->jobs[record.at("job")].job = ParseJob(record);
   } else if (type == "trial") {
     const auto job = run->jobs.find(record.at("job"));
-    if (job != run->jobs.end()) job->second.trials.push_back(ParseTrial(record));
+    if (job != run->jobs.end())
+      job->second.trials.push_back(ParseTrial(record));
   }
 }
 
@@ -164,13 +169,16 @@ std::vector<RunResults> ReadResults(const Path& path) {
     if (line.empty() && (!runs.empty() || Trim(text).empty())) continue;
     const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
     const bool is_ours = line.starts_with(kRecordStart) ||
-                         (line.starts_with('{') && (!runs.empty() || kRecordStart.starts_with(line)));
+                         (line.starts_with('{') &&
+                          (!runs.empty() || kRecordStart.starts_with(line)));
     if (record.is_discarded() && is_ours) {
       if (IsTorn(line)) continue;
       throw InputError("{}:{}: the line is damaged", path.string(), number);
     }
-    if (!record.is_object() || !record.contains("type") || !record.contains("run")) {
-      throw InputError("{}:{}: this is no Attune results record", path.string(), number);
+    if (!record.is_object() || !record.contains("type") ||
+        !record.contains("run")) {
+      throw InputError("{}:{}: this is no Attune results record", path.string(),
+                       number);
     }
     try {
       AddRecord(record, runs);

@@ -16,7 +16,8 @@
 namespace attune::tuner {
 namespace {
 
-std::string Line(std::string_view type, const RunRecord& run, const Json& rest) {
+std::string Line(std::string_view type, const RunRecord& run,
+                 const Json& rest) {
   Json record = {{"type", type}, {"run", run.id}};
   record.update(rest);
   return Dump(record) + '\n';
@@ -65,7 +66,9 @@ void ResultsWriter::AddTrial(int job, const TrialRecord& trial) {
   const Verdict& verdict = trial.verdict;
   Json record = {{"job", job}, {"heat", trial.heat}};
   record.update(ToJson(trial.candidate));
-  record["outcome"] = verdict.ok() ? "ok" : verdict.pruned ? "pruned" : "rejected";
+  record["outcome"] = verdict.ok()     ? "ok"
+                      : verdict.pruned ? "pruned"
+                                       : "rejected";
   if (!verdict.ok()) record["fault"] = verdict.fault;
   if (verdict.fatal) record["fatal"] = true;
   record["error"] = Rounded(verdict.error);
@@ -88,7 +91,8 @@ void ResultsWriter::AddWinner(int job, const Winner& winner) {
 void ResultsWriter::WhileLocked(const std::function<void()>& action) const {
   // Some network file systems have no locks. Appending is still one write.
   flock(file_, LOCK_EX);
-  const std::shared_ptr<void> unlock(nullptr, [this](void*) { flock(file_, LOCK_UN); });
+  const std::shared_ptr<void> unlock(nullptr,
+                                     [this](void*) { flock(file_, LOCK_UN); });
   action();
 }
 

@@ -15,7 +15,9 @@ constexpr double kFailed = std::numeric_limits<double>::infinity();
 Roster::Roster(const TuneRequest& request)
     : request_(request),
       space_(request.space),
-      untuned_(space_[space_.starts().front()] == space_.untuned() ? space_.starts().front() : kOutsider),
+      untuned_(space_[space_.starts().front()] == space_.untuned()
+                   ? space_.starts().front()
+                   : kOutsider),
       heats_(request.first_heat - 1) {
   for (const TrialRecord& record : request.known) {
     if (const auto id = IdOf(record.candidate)) {
@@ -38,7 +40,8 @@ void Roster::UpdateCost(size_t id) {
 }
 
 std::optional<size_t> Roster::Leader() const {
-  const auto best = std::ranges::min_element(costs_, {}, &Costs::value_type::second);
+  const auto best =
+      std::ranges::min_element(costs_, {}, &Costs::value_type::second);
   if (best == costs_.end() || best->second == kFailed) return {};
   return best->first;
 }
@@ -50,9 +53,11 @@ Entrant* Roster::Ready(size_t id) {
     record.candidate = id == kOutsider ? space_.untuned() : space_[id];
     try {
       entrant.trial = request_.stage.MakeTrial(record.candidate);
-      record.verdict = request_.checker.Check(*entrant.trial, request_.job.dtype);
+      record.verdict =
+          request_.checker.Check(*entrant.trial, request_.job.dtype);
     } catch (const KernelError& error) {
-      record.verdict = {kFailed, error.what(), dynamic_cast<const Pruned*>(&error) != nullptr};
+      record.verdict = {kFailed, error.what(),
+                        dynamic_cast<const Pruned*>(&error) != nullptr};
     }
     if (!entrant.ok()) RecordFault(entrant);
   }
@@ -66,7 +71,8 @@ void Roster::RecordFault(Entrant& entrant) {
 
 void Roster::RecordHeat(std::span<Entrant* const> heat, Entrant& reference) {
   if (!reference.ok()) return;
-  if (reference.record.cost == 0) reference.record.cost = reference.record.seconds.back();
+  if (reference.record.cost == 0)
+    reference.record.cost = reference.record.seconds.back();
   ++heats_;
   for (Entrant* entrant : heat) {
     if (!entrant->ok()) continue;
@@ -86,18 +92,22 @@ void Roster::Summarise(Winner& winner) const {
     (verdict.pruned ? winner.pruned : winner.rejected) += !verdict.ok();
   }
   if (baseline_cost != kFailed) {
-    winner.gain_over_baseline = baseline_cost / costs_.at(IdOf(winner.candidate).value_or(kOutsider));
+    winner.gain_over_baseline =
+        baseline_cost / costs_.at(IdOf(winner.candidate).value_or(kOutsider));
   }
   winner.candidates = static_cast<int>(costs_.size());
   winner.space_size = static_cast<int>(space_.size());
-  winner.reused = static_cast<int>(std::ranges::count_if(
-      request_.known.first(request_.from_earlier_sweeps),
-      [&](const TrialRecord& record) { return IdOf(record.candidate).has_value(); }));
+  winner.reused = static_cast<int>(
+      std::ranges::count_if(request_.known.first(request_.from_earlier_sweeps),
+                            [&](const TrialRecord& record) {
+                              return IdOf(record.candidate).has_value();
+                            }));
 }
 
 int Roster::fatalities() const {
   return static_cast<int>(std::ranges::count_if(
-      entrants_, [](const auto& entry) { return entry.second.record.verdict.fatal; }));
+      entrants_,
+      [](const auto& entry) { return entry.second.record.verdict.fatal; }));
 }
 
 }  // namespace attune::tuner

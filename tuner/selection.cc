@@ -11,8 +11,8 @@ namespace {
 
 using Kind = WorkloadFlag::Kind;
 
-std::vector<Workload> Expand(const WorkloadFlag& flag,
-                             std::string_view backend, CacheKind cache_of_cases) {
+std::vector<Workload> Expand(const WorkloadFlag& flag, std::string_view backend,
+                             CacheKind cache_of_cases) {
   switch (flag.kind) {
     case Kind::kSuite:
       return SuiteWorkloads(flag.value, backend);
@@ -44,7 +44,8 @@ bool IsQuickSuite(const Selection& selection) {
 }
 
 std::vector<Workload> SelectWorkloads(const Selection& selection,
-                                      std::string_view backend, CacheKind cache_of_cases) {
+                                      std::string_view backend,
+                                      CacheKind cache_of_cases) {
   if (selection.empty()) return SuiteWorkloads(kQuickSuite, backend);
   std::vector<Workload> workloads;
   for (const WorkloadFlag& flag : selection) {
@@ -66,7 +67,8 @@ Shard::Shard(std::string_view text) {
 
 std::vector<Workload> Shard::Of(const std::vector<Workload>& workloads) const {
   std::vector<Workload> own;
-  for (size_t i = index - 1; i < workloads.size(); i += count) own.push_back(workloads[i]);
+  for (size_t i = index - 1; i < workloads.size(); i += count)
+    own.push_back(workloads[i]);
   return own;
 }
 

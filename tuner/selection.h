@@ -23,8 +23,9 @@ Selection WithFilesRead(Selection selection);
 
 // No flag at all selects the quick suite.
 bool IsQuickSuite(const Selection& selection);
-std::vector<Workload> SelectWorkloads(const Selection& selection,
-                                      std::string_view backend = "cpu", CacheKind cache_of_cases = CacheKind::kContiguous);
+std::vector<Workload> SelectWorkloads(
+    const Selection& selection, std::string_view backend = "cpu",
+    CacheKind cache_of_cases = CacheKind::kContiguous);
 
 // Every `count`th workload, from the `index`th on.
 struct Shard {

@@ -10,7 +10,8 @@ double Median(std::vector<double> values) {
   return (values.at((values.size() - 1) / 2) + values[values.size() / 2]) / 2;
 }
 
-std::vector<double> Ratios(std::span<const double> a, std::span<const double> b) {
+std::vector<double> Ratios(std::span<const double> a,
+                           std::span<const double> b) {
   std::vector<double> ratios(std::min(a.size(), b.size()));
   for (size_t i = 0; i < ratios.size(); ++i) ratios[i] = a[i] / b[i];
   return ratios;

@@ -11,7 +11,8 @@ namespace attune::tuner {
 double Median(std::vector<double> values);
 
 // a[i] / b[i], over the rounds that both have.
-std::vector<double> Ratios(std::span<const double> a, std::span<const double> b);
+std::vector<double> Ratios(std::span<const double> a,
+                           std::span<const double> b);
 double MedianRatio(std::span<const double> a, std::span<const double> b);
 
 struct Interval {

@@ -52,7 +52,8 @@ std::shared_ptr<Shared> MapShared() {
   void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-  return {new (memory) Shared, [](Shared* shared) { munmap(shared, sizeof(Shared)); }};
+  return {new (memory) Shared,
+          [](Shared* shared) { munmap(shared, sizeof(Shared)); }};
 }
 
 // Returns the worker's wait status. It holds the other end of `lifeline`.
@@ -77,8 +78,10 @@ int Await(pid_t worker, int lifeline, Shared& shared) {
 
 std::string FaultOf(int status, const Shared& shared) {
   if (shared.fault[0] != '\0') return shared.fault;
-  if (WIFEXITED(status)) return fmt::format("it exited with status {}", WEXITSTATUS(status));
-  if (WTERMSIG(status) == SIGKILL) return "it was killed, probably for lack of memory";
+  if (WIFEXITED(status))
+    return fmt::format("it exited with status {}", WEXITSTATUS(status));
+  if (WTERMSIG(status) == SIGKILL)
+    return "it was killed, probably for lack of memory";
   return fmt::format("it crashed: {}", strsignal(WTERMSIG(status)));
 }
 
@@ -93,11 +96,13 @@ bool WasToldToStop(int status) {
 
 void Watchdog::SetJob(int job) const { shared_.job = job; }
 
-void Watchdog::Watch(std::string_view candidate, double seconds, const std::function<void()>& call) const {
+void Watchdog::Watch(std::string_view candidate, double seconds,
+                     const std::function<void()>& call) const {
   CopyText(candidate, shared_.candidate);
   ++shared_.calls;
   shared_.seconds_allowed = seconds;
-  const std::shared_ptr<void> leave(nullptr, [this](void*) { shared_.seconds_allowed = 0; });
+  const std::shared_ptr<void> leave(
+      nullptr, [this](void*) { shared_.seconds_allowed = 0; });
   try {
     call();
   } catch (const DeviceError& error) {
@@ -107,7 +112,8 @@ void Watchdog::Watch(std::string_view candidate, double seconds, const std::func
   }
 }
 
-int Supervise(const std::function<int(const Watchdog&, std::span<const Casualty>)>& work) {
+int Supervise(const std::function<int(const Watchdog&,
+                                      std::span<const Casualty>)>& work) {
   std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, no status is kept.
   std::vector<Casualty> casualties;
   while (true) {
@@ -121,7 +127,9 @@ int Supervise(const std::function<int(const Watchdog&, std::span<const Casualty>
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       if (getppid() != supervisor) _exit(1);
       std::signal(SIGXFSZ, SIG_IGN);  // A quota is then an error of write().
-      const int status = [&]() noexcept { return work(Watchdog(*shared), casualties); }();
+      const int status = [&]() noexcept {
+        return work(Watchdog(*shared), casualties);
+      }();
       shared->finished = true;
       _exit(status);
     }
@@ -137,7 +145,9 @@ int Supervise(const std::function<int(const Watchdog&, std::span<const Casualty>
     if (shared->job == Watchdog::kNoJob) {
       throw DeviceError("the worker process failed: " + fault);
     }
-    casualties.push_back({shared->job, shared->seconds_allowed != 0 ? shared->candidate : "", fault});
+    casualties.push_back({shared->job,
+                          shared->seconds_allowed != 0 ? shared->candidate : "",
+                          fault});
   }
 }
 

@@ -31,7 +31,8 @@ class Watchdog {
   void SetJob(int job) const;
   // Runs a call into the candidate. It counts as hung after `seconds`, and a
   // DeviceError from it ends this worker.
-  void Watch(std::string_view candidate, double seconds, const std::function<void()>& call) const;
+  void Watch(std::string_view candidate, double seconds,
+             const std::function<void()>& call) const;
 
  private:
   Shared& shared_;
@@ -41,7 +42,8 @@ class Watchdog {
 // all earlier deaths. None outlives this process, which must have no other
 // threads and no GPU context yet. `work` must not throw, and flushes its own
 // output.
-int Supervise(const std::function<int(const Watchdog&, std::span<const Casualty>)>& work);
+int Supervise(
+    const std::function<int(const Watchdog&, std::span<const Casualty>)>& work);
 
 }  // namespace attune::tuner
 

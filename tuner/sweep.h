@@ -29,9 +29,9 @@ struct SweepOptions {
   std::optional<double> budget;
   std::optional<double> time_limit;  // Caps that choice.
   Path results;
-  Path header;         // Empty for none.
+  Path header;                      // Empty for none.
   std::optional<double> max_error;  // For the header.
-  bool fresh = false;  // Reuses nothing of other sweeps.
+  bool fresh = false;               // Reuses nothing of other sweeps.
   // A kernel's call counts as hung after this. By default it suits the job.
   std::optional<double> trial_timeout;
   BuildInfo build = ThisBuild();
@@ -69,7 +69,8 @@ struct SweepOutcome {
 void RequireValid(const SweepOptions& options, const Backend& backend);
 
 SweepOutcome Sweep(const SweepOptions& options, Backend& backend,
-                   const SweepObserver& observer = {}, const Continuity& continuity = {});
+                   const SweepObserver& observer = {},
+                   const Continuity& continuity = {});
 
 // Throws an InputError if the back end has no kernel for the job, or if it does
 // not fit in memory.

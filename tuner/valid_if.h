@@ -11,11 +11,14 @@
 namespace attune::tuner {
 
 // A FamilySpace::signature for a family whose valid settings all differ.
-inline decltype(FamilySpace::signature) ValidIf(std::function<bool(const Settings&)> is_valid) {
-  return [is_valid = std::move(is_valid), numbers = std::make_shared<std::map<Settings, int>>()](
+inline decltype(FamilySpace::signature) ValidIf(
+    std::function<bool(const Settings&)> is_valid) {
+  return [is_valid = std::move(is_valid),
+          numbers = std::make_shared<std::map<Settings, int>>()](
              const Settings& settings) -> std::optional<std::vector<int>> {
     if (!is_valid(settings)) return {};
-    return std::vector{numbers->emplace(settings, numbers->size()).first->second};
+    return std::vector{
+        numbers->emplace(settings, numbers->size()).first->second};
   };
 }
 

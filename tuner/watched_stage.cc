@@ -39,14 +39,18 @@ class Watcher {
 class WatchedTrial final : public Trial {
  public:
   WatchedTrial(std::unique_ptr<Trial> trial, Watcher watcher, double seconds)
-      : trial_(std::move(trial)), watcher_(std::move(watcher)), seconds_(seconds) {}
+      : trial_(std::move(trial)),
+        watcher_(std::move(watcher)),
+        seconds_(seconds) {}
 
   Edges EdgesOf(int sequence) const override {
     Edges edges;
     watcher_.Call(seconds_, [&] { edges = trial_->EdgesOf(sequence); });
     return edges;
   }
-  void Run() override { watcher_.Call(seconds_, [&] { trial_->Run(); }); }
+  void Run() override {
+    watcher_.Call(seconds_, [&] { trial_->Run(); });
+  }
   double Time() override {
     double seconds = 0;
     watcher_.Call(seconds_, [&] { seconds = trial_->Time(); });
@@ -62,20 +66,25 @@ class WatchedTrial final : public Trial {
 
 class WatchedStage final : public Stage {
  public:
-  WatchedStage(std::unique_ptr<Stage> stage, const Watchdog& watchdog, double seconds)
+  WatchedStage(std::unique_ptr<Stage> stage, const Watchdog& watchdog,
+               double seconds)
       : stage_(std::move(stage)), watchdog_(watchdog), seconds_(seconds) {}
 
   bool CompilesAhead() const override { return stage_->CompilesAhead(); }
-  void Anticipate(std::span<const Candidate> candidates) override { stage_->Anticipate(candidates); }
+  void Anticipate(std::span<const Candidate> candidates) override {
+    stage_->Anticipate(candidates);
+  }
   void GetReadyToTime() override { stage_->GetReadyToTime(); }
   double KernelSeconds() const override { return stage_->KernelSeconds(); }
 
   std::unique_ptr<Trial> MakeTrial(const Candidate& candidate) override {
     Watcher watcher(watchdog_, candidate);
     std::unique_ptr<Trial> trial;
-    watcher.Call(CompilesAhead() ? std::max(seconds_, kSecondsToCompile) : seconds_,
-                 [&] { trial = stage_->MakeTrial(candidate); });
-    return std::make_unique<WatchedTrial>(std::move(trial), std::move(watcher), seconds_);
+    watcher.Call(
+        CompilesAhead() ? std::max(seconds_, kSecondsToCompile) : seconds_,
+        [&] { trial = stage_->MakeTrial(candidate); });
+    return std::make_unique<WatchedTrial>(std::move(trial), std::move(watcher),
+                                          seconds_);
   }
 
  private:
@@ -86,7 +95,8 @@ class WatchedStage final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> Watched(std::unique_ptr<Stage> stage, const Watchdog& watchdog, double seconds) {
+std::unique_ptr<Stage> Watched(std::unique_ptr<Stage> stage,
+                               const Watchdog& watchdog, double seconds) {
   return std::make_unique<WatchedStage>(std::move(stage), watchdog, seconds);
 }
 

@@ -10,7 +10,8 @@ namespace attune::tuner {
 
 // Tells the watchdog of every call into a candidate. A call of a kernel is hung
 // after `seconds`. Any other exception from it becomes that kernel's fault.
-std::unique_ptr<Stage> Watched(std::unique_ptr<Stage> stage, const Watchdog& watchdog, double seconds);
+std::unique_ptr<Stage> Watched(std::unique_ptr<Stage> stage,
+                               const Watchdog& watchdog, double seconds);
 
 }  // namespace attune::tuner
 

@@ -187,8 +187,9 @@ Workload ParseWorkload(std::string_view spec) {
       .sinks = fields.Flag("sinks"),
       .alibi = fields.Flag("alibi"),
       .sequences = ParseSequences(fields),
-      .page_size = fields.Count(
-          "page_size", cache == CacheKind::kPaged ? kUsualPageSize : 0, 16, kMaxPageSize),
+      .page_size = fields.Count("page_size",
+                                cache == CacheKind::kPaged ? kUsualPageSize : 0,
+                                16, kMaxPageSize),
       .cache = cache};
   if (const Status status = Validate(workload.ToProblem(DType::kF32));
       !status.ok()) {

@@ -26,7 +26,8 @@ float Dot(const float* a, const float* b, int size) {
   return total;
 }
 
-const float* Row(const attune::Tensor<const void>& array, int b, int head, int key) {
+const float* Row(const attune::Tensor<const void>& array, int b, int head,
+                 int key) {
   return static_cast<const float*>(array.data) + b * array.batch_stride +
          head * array.head_stride + key * array.token_stride;
 }
@@ -47,10 +48,12 @@ struct Simple {
       scores.resize(std::min(block_n, keys - first));
       for (int key = first; float& score : scores) {
         score = problem.Scale() * dot(operands.q.Row(b, head, token),
-                                      Row(kv.k, b, kv_head, key++), problem.head_dim);
+                                      Row(kv.k, b, kv_head, key++),
+                                      problem.head_dim);
       }
       attune::SoftmaxState block{std::ranges::max(scores), 0};
-      for (float& score : scores) block.sum += score = std::exp(score - block.max);
+      for (float& score : scores)
+        block.sum += score = std::exp(score - block.max);
       const attune::MergeWeights weights = Merge(state, block);
       for (int d = 0; d < v_dim; ++d) out[d] *= weights.own;
       for (int key = first; const float score : scores) {
@@ -66,7 +69,8 @@ struct Simple {
                             attune::Buffer& /*workspace*/) const {
     threads.ForEach(threads.Workers(), [&](int worker) {
       for (int b = 0; b < std::ssize(problem.sequences); ++b) {
-        for (int head = worker; head < problem.heads; head += threads.Workers()) {
+        for (int head = worker; head < problem.heads;
+             head += threads.Workers()) {
           for (int token = 0; token < problem.sequences[b].q_len; ++token) {
             AttendRow(problem, operands, kv, b, head, token);
           }
@@ -83,25 +87,32 @@ struct Simple {
 tuner::cpu::Family SimpleFamily() {
   return {
       .name = "simple",
-      .space = [](const Problem& problem, int /*workers*/) {
-        return tuner::FamilySpace{
-            .about = "one row at a time",
-            .axes = {{"block_n", "keys at a time", {16, 64, 256}},
-                     {"sums", "partial sums of a dot product", {1, 8, 32}}},
-            .signature = tuner::ValidIf([dim = problem.head_dim](const tuner::Settings& settings) {
-              const int sums = tuner::SizeOf(settings, "sums");
-              return tuner::SizeOf(settings, "block_n") > 0 &&
-                     (sums == 1 || sums == 8 || sums == 32) && dim % sums == 0;
-            })};
-      },
-      .bind = [](const tuner::Settings& settings) {
-        return tuner::cpu::Kernel{.attend_plain = Simple{tuner::SizeOf(settings, "block_n"),
-                                                         tuner::SizeOf(settings, "sums")}};
-      },
+      .space =
+          [](const Problem& problem, int /*workers*/) {
+            return tuner::FamilySpace{
+                .about = "one row at a time",
+                .axes = {{"block_n", "keys at a time", {16, 64, 256}},
+                         {"sums", "partial sums of a dot product", {1, 8, 32}}},
+                .signature = tuner::ValidIf(
+                    [dim = problem.head_dim](const tuner::Settings& settings) {
+                      const int sums = tuner::SizeOf(settings, "sums");
+                      return tuner::SizeOf(settings, "block_n") > 0 &&
+                             (sums == 1 || sums == 8 || sums == 32) &&
+                             dim % sums == 0;
+                    })};
+          },
+      .bind =
+          [](const tuner::Settings& settings) {
+            return tuner::cpu::Kernel{
+                .attend_plain = Simple{tuner::SizeOf(settings, "block_n"),
+                                       tuner::SizeOf(settings, "sums")}};
+          },
       // It knows no window or soft cap either. The checks will say so.
-      .accepts = [](const Problem& problem) {
-        return problem.cache == attune::CacheKind::kPlain && problem.kv_dtype == attune::DType::kF32;
-      }};
+      .accepts =
+          [](const Problem& problem) {
+            return problem.cache == attune::CacheKind::kPlain &&
+                   problem.kv_dtype == attune::DType::kF32;
+          }};
 }
 
 }  // namespace

@@ -14,9 +14,11 @@ namespace attune::tuner {
 std::unique_ptr<Backend> OpenBackend(const Arguments& arguments) {
   if (arguments.backend == "cuda") {
     return arguments.architecture.empty()
-               ? cuda::MakeBackend(arguments.device, arguments.threads, arguments.families.cuda)
+               ? cuda::MakeBackend(arguments.device, arguments.threads,
+                                   arguments.families.cuda)
                : cuda::MakeOfflineBackend(arguments.architecture,
-                                          arguments.threads, arguments.families.cuda);
+                                          arguments.threads,
+                                          arguments.families.cuda);
   }
   if (!arguments.architecture.empty()) {
     throw InputError("--arch needs --backend cuda");
@@ -29,12 +31,14 @@ std::unique_ptr<Backend> OpenBackend(const Arguments& arguments) {
 
 BuildInfo BuildOf(const Arguments& arguments) {
   BuildInfo build = ThisBuild();
-  if (arguments.has_own_families) build.kernel_hash += "+" + HashOfFile("/proc/self/exe");
+  if (arguments.has_own_families)
+    build.kernel_hash += "+" + HashOfFile("/proc/self/exe");
   return build;
 }
 
 CacheKind CacheOf(const Arguments& arguments) {
-  return static_cast<CacheKind>(std::ranges::find(kCacheNames, arguments.cache) - kCacheNames.begin());
+  return static_cast<CacheKind>(
+      std::ranges::find(kCacheNames, arguments.cache) - kCacheNames.begin());
 }
 
 std::optional<double> MaxErrorOf(const Arguments& arguments) {

@@ -8,7 +8,8 @@ namespace attune::tuner {
 namespace {
 
 std::vector<RunResults> ReadAll(const std::vector<std::string>& paths) {
-  if (paths.empty()) throw InputError("export needs results files, or --check HEADER");
+  if (paths.empty())
+    throw InputError("export needs results files, or --check HEADER");
   std::vector<RunResults> runs;
   for (const std::string& path : paths) {
     const std::vector<RunResults> more = ReadResults(path);
@@ -20,14 +21,16 @@ std::vector<RunResults> ReadAll(const std::vector<std::string>& paths) {
 
 int Check(const Arguments& arguments) {
   const std::string& header = arguments.checked_header;
-  std::vector<std::string> reasons = WhyStale(header, BuildOf(arguments), cuda::CompilerVersion);
+  std::vector<std::string> reasons =
+      WhyStale(header, BuildOf(arguments), cuda::CompilerVersion);
   if (!arguments.paths.empty() &&
-      Split(RenderHeader(ReadAll(arguments.paths), MaxErrorOf(arguments)), '\n') !=
-          Split(ReadText(header), '\n')) {
+      Split(RenderHeader(ReadAll(arguments.paths), MaxErrorOf(arguments)),
+            '\n') != Split(ReadText(header), '\n')) {
     reasons.emplace_back("these results give another header");
   }
   if (arguments.json) {
-    fmt::println("{}", Dump({{"stale", !reasons.empty()}, {"reasons", reasons}}));
+    fmt::println("{}",
+                 Dump({{"stale", !reasons.empty()}, {"reasons", reasons}}));
   }
   for (const std::string& reason : reasons) {
     fmt::println(stderr, "attune: {} is stale: {}", header, reason);
@@ -44,10 +47,12 @@ int ExportCommand(const Arguments& arguments) {
     throw InputError("export --json needs -o HEADER");
   }
   if (arguments.output.empty()) {
-    fmt::print("{}", RenderHeader(ReadAll(arguments.paths), MaxErrorOf(arguments)));
+    fmt::print("{}",
+               RenderHeader(ReadAll(arguments.paths), MaxErrorOf(arguments)));
     return 0;
   }
-  WriteHeader(ReadAll(arguments.paths), MaxErrorOf(arguments), arguments.output);
+  WriteHeader(ReadAll(arguments.paths), MaxErrorOf(arguments),
+              arguments.output);
   fmt::println(stderr, "Wrote {}", arguments.output);
   if (arguments.json) fmt::println("{}", Dump({{"header", arguments.output}}));
   return 0;

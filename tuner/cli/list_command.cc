@@ -45,11 +45,14 @@ Json Describe(const Workload& workload) {
 std::vector<FamilySpace> AllFamilies(const Backend& backend) {
   std::vector<FamilySpace> all;
   for (const std::string_view cache : {"contiguous", "paged", "plain"}) {
-    const Workload large = ParseWorkload(fmt::format("{},cache={}", kLargeWorkload, cache));
+    const Workload large =
+        ParseWorkload(fmt::format("{},cache={}", kLargeWorkload, cache));
     for (const DType dtype : backend.Offers().dtypes) {
       try {
-        for (const FamilySpace& family : backend.Families(large.ToProblem(dtype))) {
-          if (std::ranges::count(all, family.family, &FamilySpace::family) == 0) all.push_back(family);
+        for (const FamilySpace& family :
+             backend.Families(large.ToProblem(dtype))) {
+          if (std::ranges::count(all, family.family, &FamilySpace::family) == 0)
+            all.push_back(family);
         }
       } catch (const InputError&) {
         continue;

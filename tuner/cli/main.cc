@@ -12,13 +12,15 @@ namespace attune::tuner {
 namespace {
 
 void AddCacheFlag(CLI::App& command, Arguments& arguments) {
-  command.add_option("--cache", arguments.cache, "How case folders' keys are held")
+  command
+      .add_option("--cache", arguments.cache, "How case folders' keys are held")
       ->check(CLI::IsMember({"contiguous", "paged", "plain"}));
 }
 
 CLI::Option* AddMaxErrorFlag(CLI::App& command, Arguments& arguments) {
-  return command.add_option("--max-error", arguments.max_error,
-                     "Also name the fastest KV dtype that stays within this")
+  return command
+      .add_option("--max-error", arguments.max_error,
+                  "Also name the fastest KV dtype that stays within this")
       ->type_name("E");
 }
 
@@ -57,9 +59,14 @@ void AddSweepFlags(CLI::App& sweep, Arguments& arguments) {
   sweep.add_option("--seed", arguments.seed, "For the inputs and the search");
   sweep.add_flag("--fresh", arguments.fresh, "Reuse no earlier trial");
   AddMaxErrorFlag(sweep, arguments);
-  sweep.add_option("--shard", arguments.shard, "Only this share of the workloads")->type_name("I/N");
-  sweep.add_option("--trial-timeout", arguments.trial_timeout,
-                   "When a kernel's call counts as hung. Default: from 10, by its size")
+  sweep
+      .add_option("--shard", arguments.shard,
+                  "Only this share of the workloads")
+      ->type_name("I/N");
+  sweep
+      .add_option(
+          "--trial-timeout", arguments.trial_timeout,
+          "When a kernel's call counts as hung. Default: from 10, by its size")
       ->type_name("SECONDS");
   CLI::Option* dry_run =
       sweep.add_flag("--dry-run", arguments.dry_run,
@@ -105,8 +112,9 @@ int Run(int argc, char** argv, Arguments arguments) {
       add("export", ExportCommand, "One header from results files");
   export_command.add_option("RESULTS", arguments.paths, "Results files");
   CLI::Option* output = export_command
-      .add_option("-o,--output", arguments.output, "Default: standard output")
-      ->type_name("HEADER");
+                            .add_option("-o,--output", arguments.output,
+                                        "Default: standard output")
+                            ->type_name("HEADER");
   AddMaxErrorFlag(export_command, arguments);
   export_command
       .add_option("--check", arguments.checked_header,

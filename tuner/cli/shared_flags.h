@@ -10,7 +10,8 @@
 
 namespace attune::tuner {
 
-inline void AddWorkloadFlags(CLI::App& command, Selection& selection, bool with_cases = false) {
+inline void AddWorkloadFlags(CLI::App& command, Selection& selection,
+                             bool with_cases = false) {
   using Kind = WorkloadFlag::Kind;
   const auto add = [&](const char* flag, const char* type, Kind kind,
                        const char* help) {
@@ -27,7 +28,8 @@ inline void AddWorkloadFlags(CLI::App& command, Selection& selection, bool with_
   add("--workload", "SPEC", Kind::kSpec,
       "Such as heads=8,kv_heads=4,head_dim=256,q_len=1,kv_len=4096");
   add("--workloads", "FILE", Kind::kFile, "One SPEC per line");
-  if (with_cases) add("--case", "FOLDER", Kind::kCase, "Your own tensors, in case folders");
+  if (with_cases)
+    add("--case", "FOLDER", Kind::kCase, "Your own tensors, in case folders");
 }
 
 inline void AddBackendFlags(CLI::App& command, Arguments& arguments) {

@@ -21,7 +21,8 @@ void DropUnsupported(SweepOptions& options, const Backend& backend) {
   std::vector<DType> supported = options.dtypes;
   std::erase_if(supported, [&](DType dtype) {
     try {
-      for (const Workload& workload : options.workloads) backend.Families(workload.ToProblem(dtype));
+      for (const Workload& workload : options.workloads)
+        backend.Families(workload.ToProblem(dtype));
       return false;
     } catch (const InputError&) {
       return true;
@@ -32,8 +33,10 @@ void DropUnsupported(SweepOptions& options, const Backend& backend) {
 
 SweepOptions ToOptions(const Arguments& arguments, const Backend& backend) {
   SweepOptions options;
-  options.workloads = SelectWorkloads(arguments.selection, arguments.backend, CacheOf(arguments));
-  if (!arguments.shard.empty()) options.workloads = Shard(arguments.shard).Of(options.workloads);
+  options.workloads = SelectWorkloads(arguments.selection, arguments.backend,
+                                      CacheOf(arguments));
+  if (!arguments.shard.empty())
+    options.workloads = Shard(arguments.shard).Of(options.workloads);
   options.overrides = ParseOverrides(arguments.sets);
   // A sweep keeps a winner for each dtype, so it is no axis of the search.
   std::vector<std::string> dtypes = arguments.kv_dtypes;
@@ -42,13 +45,17 @@ SweepOptions ToOptions(const Arguments& arguments, const Backend& backend) {
   }
   options.max_error = MaxErrorOf(arguments);
   const Capabilities offered = backend.Offers();
-  options.dtypes = ParseDTypes(dtypes, backend, options.max_error ? std::ssize(offered.dtypes) : offered.dtypes_swept);
+  options.dtypes = ParseDTypes(
+      dtypes, backend,
+      options.max_error ? std::ssize(offered.dtypes) : offered.dtypes_swept);
   if (dtypes.empty()) DropUnsupported(options, backend);
   options.strategy = arguments.strategy;
   options.seed = arguments.seed;
   options.budget = arguments.budget;
   options.trial_timeout = arguments.trial_timeout;
-  for (const auto& [flag, seconds] : {std::pair{"--budget", options.budget}, {"--trial-timeout", options.trial_timeout}}) {
+  for (const auto& [flag, seconds] :
+       {std::pair{"--budget", options.budget},
+        {"--trial-timeout", options.trial_timeout}}) {
     if (seconds && !(*seconds > 0 && *seconds <= 1e7)) {
       throw InputError("{} must be above 0, and at most 1e7 seconds", flag);
     }
@@ -59,22 +66,27 @@ SweepOptions ToOptions(const Arguments& arguments, const Backend& backend) {
   return options;
 }
 
-void ChoosePaths(const Arguments& arguments, const Machine& machine, SweepOptions& options) {
+void ChoosePaths(const Arguments& arguments, const Machine& machine,
+                 SweepOptions& options) {
   options.results = arguments.output;
   if (arguments.output.empty()) {
     options.results = DefaultResultsPath(machine);
     if (!arguments.shard.empty()) {
       const Shard shard(arguments.shard);
-      options.results.replace_filename(fmt::format("shard-{}-of-{}.jsonl", shard.index, shard.count));
+      options.results.replace_filename(
+          fmt::format("shard-{}-of-{}.jsonl", shard.index, shard.count));
     }
   }
   options.header = Path(options.results).replace_extension(".h");
   if (options.header == options.results) {
-    throw InputError("-o names the results file, such as tuned.jsonl; the header goes beside it");
+    throw InputError(
+        "-o names the results file, such as tuned.jsonl; the header goes "
+        "beside it");
   }
 }
 
-SweepOutcome SweepWithProgress(const SweepOptions& options, Backend& backend, const Continuity& continuity) {
+SweepOutcome SweepWithProgress(const SweepOptions& options, Backend& backend,
+                               const Continuity& continuity) {
   ProgressBar bar;
   return Sweep(options, backend,
                {.on_progress =
@@ -86,7 +98,8 @@ SweepOutcome SweepWithProgress(const SweepOptions& options, Backend& backend, co
                       bar.Say(fmt::format("{}: rejected {}: {}", Label(job),
                                           ToString(trial.candidate),
                                           trial.verdict.fault));
-                    }}, continuity);
+                    }},
+               continuity);
 }
 
 int RunWorker(const Arguments& arguments, const Continuity& continuity) {
@@ -98,7 +111,8 @@ int RunWorker(const Arguments& arguments, const Continuity& continuity) {
   RequireWritable(options.results);
   RequireReplaceableHeader(options.header);
   const SweepOutcome outcome = SweepWithProgress(options, *backend, continuity);
-  PrintSummary(options, outcome, machine, continuity.clock.Seconds(), arguments.json);
+  PrintSummary(options, outcome, machine, continuity.clock.Seconds(),
+               arguments.json);
   FlushOutput();
   return outcome.failures.empty() && outcome.ended_by.empty() ? 0 : 1;
 }
@@ -115,11 +129,13 @@ int SweepCommand(const Arguments& given) {
   Arguments arguments = given;
   arguments.selection = WithFilesRead(given.selection);
   Continuity continuity;
-  return Supervise([&](const Watchdog& watchdog, std::span<const Casualty> casualties) {
-    continuity.watchdog = &watchdog;
-    continuity.casualties = casualties;
-    return ReportErrors("attune", [&] { return RunWorker(arguments, continuity); });
-  });
+  return Supervise(
+      [&](const Watchdog& watchdog, std::span<const Casualty> casualties) {
+        continuity.watchdog = &watchdog;
+        continuity.casualties = casualties;
+        return ReportErrors("attune",
+                            [&] { return RunWorker(arguments, continuity); });
+      });
 }
 
 }  // namespace attune::tuner

@@ -17,7 +17,8 @@ struct Recommendation {
   const Winner* winner;  // Null if no dtype is accurate enough.
 };
 
-std::vector<Recommendation> Recommend(const SweepOptions& options, const SweepOutcome& outcome) {
+std::vector<Recommendation> Recommend(const SweepOptions& options,
+                                      const SweepOutcome& outcome) {
   std::vector<Recommendation> recommendations;
   if (!options.max_error) return recommendations;
   for (const Workload& workload : options.workloads) {
@@ -29,7 +30,8 @@ std::vector<Recommendation> Recommend(const SweepOptions& options, const SweepOu
         by_dtype.push_back(&winner);
       }
     }
-    recommendations.push_back({workload.name, FastestWithin(by_dtype, *options.max_error)});
+    recommendations.push_back(
+        {workload.name, FastestWithin(by_dtype, *options.max_error)});
   }
   return recommendations;
 }
@@ -41,9 +43,11 @@ T Total(const SweepOutcome& outcome, T Winner::* field) {
   return total;
 }
 
-Json ToJson(const SweepOptions& options, const SweepOutcome& outcome, const Machine& machine, double seconds) {
+Json ToJson(const SweepOptions& options, const SweepOutcome& outcome,
+            const Machine& machine, double seconds) {
   Json json = {{"winners", Json::array()}, {"failures", Json::array()}};
-  for (const Winner& winner : outcome.winners) json["winners"].push_back(ToJson(winner, machine));
+  for (const Winner& winner : outcome.winners)
+    json["winners"].push_back(ToJson(winner, machine));
   for (const Failure& failure : outcome.failures) {
     json["failures"].push_back({{"name", failure.workload.name},
                                 {"kv_dtype", InfoOf(failure.dtype).name},
@@ -51,27 +55,34 @@ Json ToJson(const SweepOptions& options, const SweepOutcome& outcome, const Mach
   }
   for (const auto& [name, winner] : Recommend(options, outcome)) {
     json["recommended"].push_back(
-        {{"name", name}, {"kv_dtype", winner ? Json(InfoOf(winner->job.dtype).name) : Json()}});
+        {{"name", name},
+         {"kv_dtype", winner ? Json(InfoOf(winner->job.dtype).name) : Json()}});
   }
   if (!outcome.ended_by.empty()) json["ended_by"] = outcome.ended_by;
-  json.update({{"reused_trials", Total(outcome, &Winner::reused)},
-               {"seconds", Rounded(seconds)},
-               {"kernel_seconds", Rounded(Total(outcome, &Winner::kernel_seconds))},
-               {"results", options.results.string()},
-               {"header", options.header.string()}});
+  json.update(
+      {{"reused_trials", Total(outcome, &Winner::reused)},
+       {"seconds", Rounded(seconds)},
+       {"kernel_seconds", Rounded(Total(outcome, &Winner::kernel_seconds))},
+       {"results", options.results.string()},
+       {"header", options.header.string()}});
   return json;
 }
 
-void PrintTables(const SweepOptions& options, const SweepOutcome& outcome, const Machine& machine) {
+void PrintTables(const SweepOptions& options, const SweepOutcome& outcome,
+                 const Machine& machine) {
   fmt::println("{}{}\n", machine.device,
-               machine.backend == "cpu" ? fmt::format(", threads: {}", machine.threads) : "");
+               machine.backend == "cpu"
+                   ? fmt::format(", threads: {}", machine.threads)
+                   : "");
   PrintWinners(outcome.winners);
   if (!machine.limit_note.empty()) fmt::println("Note: {}", machine.limit_note);
   if (!options.max_error) return;
-  fmt::println("\nThe fastest KV dtype with an error of at most {:g}:", *options.max_error);
+  fmt::println("\nThe fastest KV dtype with an error of at most {:g}:",
+               *options.max_error);
   std::vector<TableRow> rows;
   for (const auto& [name, winner] : Recommend(options, outcome)) {
-    rows.push_back({name, winner ? std::string(InfoOf(winner->job.dtype).name) : "none"});
+    rows.push_back(
+        {name, winner ? std::string(InfoOf(winner->job.dtype).name) : "none"});
   }
   PrintTable("<<", rows);
 }
@@ -92,13 +103,18 @@ void PrintSummary(const SweepOptions& options, const SweepOutcome& outcome,
   if (!outcome.ended_by.empty()) {
     fmt::println(stderr, "attune: the sweep ended early: {}", outcome.ended_by);
   }
-  if (const int disturbed = Total(outcome, &Winner::disturbed_samples); disturbed > 20) {
-    fmt::println(stderr, "The machine was busy, and {} disturbed samples had to be kept", disturbed);
+  if (const int disturbed = Total(outcome, &Winner::disturbed_samples);
+      disturbed > 20) {
+    fmt::println(
+        stderr, "The machine was busy, and {} disturbed samples had to be kept",
+        disturbed);
   }
   const int reused = Total(outcome, &Winner::reused);
-  fmt::println(stderr, "Reused {} trials{}", reused, reused != 0 ? "; --fresh times them again" : "");
+  fmt::println(stderr, "Reused {} trials{}", reused,
+               reused != 0 ? "; --fresh times them again" : "");
   if (!outcome.winners.empty()) {
-    fmt::println(stderr, "Wrote {} and {}", options.results.string(), options.header.string());
+    fmt::println(stderr, "Wrote {} and {}", options.results.string(),
+                 options.header.string());
   }
 }
 

@@ -24,7 +24,9 @@ std::string Milliseconds(double ms) {
 // To the farther end of the interval.
 std::string Margin(const Winner& winner) {
   const Interval& interval = winner.interval_ms;
-  return fmt::format("{:.1f}%", 100 * std::max(interval.high / winner.time_ms - 1, 1 - interval.low / winner.time_ms));
+  return fmt::format("{:.1f}%",
+                     100 * std::max(interval.high / winner.time_ms - 1,
+                                    1 - interval.low / winner.time_ms));
 }
 
 std::vector<std::string> MeanFractions(std::span<const Winner> winners) {
@@ -52,8 +54,8 @@ void PrintWinners(std::span<const Winner> winners) {
     for (const auto& [axis, value] : winner.candidate.config) axes.insert(axis);
   }
   std::vector<TableRow> rows = {{"workload", "dtype", "ms", "+/-", "vs default",
-                                 "vs baseline", "error", "of limit", "tried", "ties",
-                                 "winner"}};
+                                 "vs baseline", "error", "of limit", "tried",
+                                 "ties", "winner"}};
   for (const Winner& winner : winners) {
     std::optional<double> gain = winner.default_time_ms;
     if (gain) *gain /= winner.time_ms;

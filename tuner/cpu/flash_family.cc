@@ -167,7 +167,8 @@ Kernel Bind(const Settings& settings) {
 }  // namespace
 
 Family FlashFamily() {
-  return {std::string(kFlashFamily), FlashSpace, Bind, [](const Problem& problem) { return Validate(problem).ok(); }};
+  return {std::string(kFlashFamily), FlashSpace, Bind,
+          [](const Problem& problem) { return Validate(problem).ok(); }};
 }
 
 }  // namespace attune::tuner::cpu

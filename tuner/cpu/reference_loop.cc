@@ -18,7 +18,8 @@ double ThreadSeconds() {
 
 }  // namespace
 
-Disturbance Observe(const std::function<void()>& work, Executor& threads, bool spinning) {
+Disturbance Observe(const std::function<void()>& work, Executor& threads,
+                    bool spinning) {
   const Stopwatch clock;
   std::vector<Disturbance> by_worker(threads.Workers());
   threads.ForEach(threads.Workers(), [&](int worker) {
@@ -31,8 +32,10 @@ Disturbance Observe(const std::function<void()>& work, Executor& threads, bool s
   });
   Disturbance worst;
   for (const auto [reference_seconds, lost_seconds] : by_worker) {
-    worst.reference_seconds = std::max(worst.reference_seconds, reference_seconds);
-    if (spinning) worst.lost_seconds = std::max(worst.lost_seconds, lost_seconds);
+    worst.reference_seconds =
+        std::max(worst.reference_seconds, reference_seconds);
+    if (spinning)
+      worst.lost_seconds = std::max(worst.lost_seconds, lost_seconds);
   }
   return worst;
 }

@@ -11,7 +11,8 @@ namespace attune::tuner::cpu {
 // A worker that spins never sleeps, so any time that it was not on its CPU went
 // to another program. The loop shows what slows it without taking turns, such
 // as a busy sibling thread or a lower clock.
-Disturbance Observe(const std::function<void()>& work, Executor& threads, bool spinning);
+Disturbance Observe(const std::function<void()>& work, Executor& threads,
+                    bool spinning);
 
 }  // namespace attune::tuner::cpu
 

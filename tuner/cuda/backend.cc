@@ -108,13 +108,15 @@ class CudaBackend final : public Backend {
     std::vector<Kernel> kernels;
     std::vector<std::string> sources;
     for (const Candidate& candidate : candidates) {
-      kernels.push_back(Find(parts_.families, candidate).bind(device, candidate.config));
+      kernels.push_back(
+          Find(parts_.families, candidate).bind(device, candidate.config));
       sources.push_back(kernels.back().entry_points.at(0).source);
     }
     std::vector<Inspection> inspections;
     for (size_t i = 0; i < sources.size(); ++i) {
       inspections.push_back(cuda::Inspect(
-          kernels[i], binaries_->Get(sources[i], std::span(sources).subspan(i)), parts_.architecture));
+          kernels[i], binaries_->Get(sources[i], std::span(sources).subspan(i)),
+          parts_.architecture));
       on_done(i + 1);
     }
     return inspections;
@@ -182,21 +184,23 @@ std::unique_ptr<Backend> MakeBackend(Parts parts) {
   return std::make_unique<CudaBackend>(std::move(parts));
 }
 
-std::unique_ptr<Backend> MakeBackend(int device, int threads, const std::vector<Family>& families) {
+std::unique_ptr<Backend> MakeBackend(int device, int threads,
+                                     const std::vector<Family>& families) {
   auto gpu = std::make_unique<Gpu>(kDriverLibrary, device);
   const Architecture architecture = gpu->architecture();
   return MakeBackend({.gpu = std::move(gpu),
                       .architecture = architecture,
                       .threads = threads,
-.families = families});
+                      .families = families});
 }
 
-std::unique_ptr<Backend> MakeOfflineBackend(const std::string& architecture,
-                                            int threads, const std::vector<Family>& families) {
+std::unique_ptr<Backend> MakeOfflineBackend(
+    const std::string& architecture, int threads,
+    const std::vector<Family>& families) {
   return MakeBackend({.gpu = nullptr,
                       .architecture = Architecture::Named(architecture),
                       .threads = threads,
-.families = families});
+                      .families = families});
 }
 
 std::vector<Family> BuiltInFamilies() { return {MmaFamily()}; }

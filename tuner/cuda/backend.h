@@ -14,12 +14,15 @@ namespace attune::tuner::cuda {
 
 // Throws an InputError if the GPU, its driver or NVRTC is missing. Zero
 // threads, for compiling and for the oracle, means one for each core.
-std::unique_ptr<Backend> MakeBackend(int device, int threads, const std::vector<Family>& families = BuiltInFamilies());
+std::unique_ptr<Backend> MakeBackend(
+    int device, int threads,
+    const std::vector<Family>& families = BuiltInFamilies());
 
 // Lists and compiles candidates for an architecture such as "sm_90a", with no
 // GPU. It can run nothing.
-std::unique_ptr<Backend> MakeOfflineBackend(const std::string& architecture,
-                                            int threads, const std::vector<Family>& families = BuiltInFamilies());
+std::unique_ptr<Backend> MakeOfflineBackend(
+    const std::string& architecture, int threads,
+    const std::vector<Family>& families = BuiltInFamilies());
 
 // That of NVRTC. Throws an InputError if it is missing.
 std::string CompilerVersion();

@@ -32,7 +32,9 @@ struct DeviceCall {
   attune::cuda::Workspace workspace;
   // Launches an entry point, by its index, with the argument that `params`
   // points to.
-  std::function<void(size_t entry_point, attune::cuda::Grid grid, const void* params)> launch;
+  std::function<void(size_t entry_point, attune::cuda::Grid grid,
+                     const void* params)>
+      launch;
 };
 
 struct Usage {
@@ -49,13 +51,15 @@ struct Kernel {
   // Optional: where it cuts the work, so that the checks probe there.
   std::function<Edges(const Problem&, int sequence)> edges = {};
   // Optional: adds to what is known of the first entry point, or prunes it.
-  std::function<void(const Usage&, const Architecture&, Inspection&)> inspect = {};
+  std::function<void(const Usage&, const Architecture&, Inspection&)> inspect =
+      {};
 };
 
 struct Family {
   std::string name;
   // Leaves FamilySpace::family empty.
-  std::function<FamilySpace(const attune::cuda::Problem&, const Architecture&)> space;
+  std::function<FamilySpace(const attune::cuda::Problem&, const Architecture&)>
+      space;
   std::function<Kernel(const attune::cuda::Problem&, const Settings&)> bind;
   std::function<bool(const attune::cuda::Problem&)> accepts =
       [](const attune::cuda::Problem& /*problem*/) { return true; };

@@ -44,14 +44,17 @@ double Meter::ColdSeconds(const std::function<void()>& launches) {
 
 double Meter::SpinSeconds(int steps) {
   const attune::cuda::SpinParams params{results_.data<float>(), steps};
-  return ColdSeconds([&] { gpu_.Launch(spin_, {most_blocks_ / 2, kMeterThreads}, &params); });
+  return ColdSeconds(
+      [&] { gpu_.Launch(spin_, {most_blocks_ / 2, kMeterThreads}, &params); });
 }
 
 double Meter::PeakFlops() {
   constexpr int kSteps = 1 << 14;
   constexpr double kFlopsPerProduct = 2 * 16 * 8 * 16;
-  const unsigned warps = most_blocks_ / 2 * kMeterThreads / attune::cuda::kWarpSize;
-  return kFlopsPerProduct * warps * kSteps * attune::cuda::SpinParams::kChains / SpinSeconds(kSteps);
+  const unsigned warps =
+      most_blocks_ / 2 * kMeterThreads / attune::cuda::kWarpSize;
+  return kFlopsPerProduct * warps * kSteps * attune::cuda::SpinParams::kChains /
+         SpinSeconds(kSteps);
 }
 
 double Meter::ReferenceSeconds() { return SpinSeconds(/*steps=*/1 << 8); }

@@ -85,7 +85,8 @@ struct MmaKernel {
   // The same problem, with its lengths on the host.
   Edges EdgesOf(const Problem& lengths, int sequence) const;
   Status Attend(const DeviceCall& call) const;
-  void Inspect(const Usage& usage, const Architecture& architecture, Inspection& inspection) const;
+  void Inspect(const Usage& usage, const Architecture& architecture,
+               Inspection& inspection) const;
 
   attune::cuda::Problem problem;
   Variant variant;
@@ -129,15 +130,17 @@ Edges MmaKernel::EdgesOf(const Problem& lengths, int sequence) const {
 
 Status MmaKernel::Attend(const DeviceCall& call) const {
   attune::cuda::AttendPlan plan;
-  const Status status = PlanAttend(call.problem, variant.tiling, target_parallelism, call.lengths,
-                                   call.cache, call.operands, call.workspace, plan);
+  const Status status =
+      PlanAttend(call.problem, variant.tiling, target_parallelism, call.lengths,
+                 call.cache, call.operands, call.workspace, plan);
   if (!status.ok()) return status;
   call.launch(0, plan.attend, &plan.params);
   call.launch(1, plan.merge, &plan.params);
   return {};
 }
 
-void MmaKernel::Inspect(const Usage& usage, const Architecture& architecture, Inspection& inspection) const {
+void MmaKernel::Inspect(const Usage& usage, const Architecture& architecture,
+                        Inspection& inspection) const {
   const int resident = architecture.ResidentBlocks(
       variant.tiling.Threads(), usage.registers, variant.SharedBytes());
   inspection.resources["resident_blocks"] = resident;
@@ -148,19 +151,21 @@ void MmaKernel::Inspect(const Usage& usage, const Architecture& architecture, In
   if (usage.spill_bytes > kHarmlessSpillBytes) {
     inspection.pruned = fmt::format("it spills {} bytes", usage.spill_bytes);
   } else if (resident < variant.tiling.occupancy) {
-    inspection.pruned = fmt::format("an SM holds only {} of its blocks", resident);
+    inspection.pruned =
+        fmt::format("an SM holds only {} of its blocks", resident);
   }
 }
 
 Kernel Bind(const attune::cuda::Problem& problem, const Settings& settings) {
   const MmaKernel kernel(problem, settings);
   const Variant& variant = kernel.variant;
-  return {.entry_points = {{AttendSource(variant), "Attend", variant.SharedBytes()},
-                           {SharedSource(variant.features), "Merge"}},
-          .attend = std::bind_front(&MmaKernel::Attend, kernel),
-          .workspace_bytes = WorkspaceBytes(variant, kernel.target_parallelism),
-          .edges = std::bind_front(&MmaKernel::EdgesOf, kernel),
-          .inspect = std::bind_front(&MmaKernel::Inspect, kernel)};
+  return {
+      .entry_points = {{AttendSource(variant), "Attend", variant.SharedBytes()},
+                       {SharedSource(variant.features), "Merge"}},
+      .attend = std::bind_front(&MmaKernel::Attend, kernel),
+      .workspace_bytes = WorkspaceBytes(variant, kernel.target_parallelism),
+      .edges = std::bind_front(&MmaKernel::EdgesOf, kernel),
+      .inspect = std::bind_front(&MmaKernel::Inspect, kernel)};
 }
 
 // Leaves out what cannot fit the shared memory or, by far, the registers.

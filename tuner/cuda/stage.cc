@@ -7,12 +7,14 @@
 
 namespace attune::tuner::cuda {
 
-Inspection Inspect(const Kernel& kernel, const Binary& binary, const Architecture& architecture) {
+Inspection Inspect(const Kernel& kernel, const Binary& binary,
+                   const Architecture& architecture) {
   const Usage usage = ReadUsage(binary.log);
-  Inspection inspection{{{"registers", usage.registers},
-                         {"spill_bytes", usage.spill_bytes},
-                         {"shared_bytes", kernel.entry_points.at(0).shared_bytes}},
-                        ""};
+  Inspection inspection{
+      {{"registers", usage.registers},
+       {"spill_bytes", usage.spill_bytes},
+       {"shared_bytes", kernel.entry_points.at(0).shared_bytes}},
+      ""};
   if (kernel.inspect) kernel.inspect(usage, architecture, inspection);
   return inspection;
 }
@@ -32,10 +34,14 @@ auto CudaStage::Blame(const Candidate& candidate, const Action& action) const {
 class CudaStage::CudaTrial final : public Trial {
  public:
   CudaTrial(CudaStage& stage, Candidate candidate, const Kernel& kernel)
-      : stage_(stage), gpu_(stage.bench_.gpu), candidate_(std::move(candidate)), edges_(kernel.edges) {
+      : stage_(stage),
+        gpu_(stage.bench_.gpu),
+        candidate_(std::move(candidate)),
+        edges_(kernel.edges) {
     std::vector<Function> functions;
     functions.reserve(kernel.entry_points.size());
-    for (const EntryPoint& entry_point : kernel.entry_points) functions.push_back(stage.Load(entry_point));
+    for (const EntryPoint& entry_point : kernel.entry_points)
+      functions.push_back(stage.Load(entry_point));
     if (stage.workspace_.bytes < kernel.workspace_bytes) {
       stage.workspace_ = gpu_.Allocate(kernel.workspace_bytes);
     }
@@ -43,8 +49,12 @@ class CudaStage::CudaTrial final : public Trial {
     const DeviceData& data = stage.data_;
     Status status;
     graph_ = gpu_.Capture([&] {
-      gpu_.Launch(stage.append_, data.append_plan().grid, &data.append_plan().params);
-      status = kernel.attend({data.problem(), data.lengths(), data.cache(), data.operands(),
+      gpu_.Launch(stage.append_, data.append_plan().grid,
+                  &data.append_plan().params);
+      status = kernel.attend({data.problem(),
+                              data.lengths(),
+                              data.cache(),
+                              data.operands(),
                               {workspace_.data(), workspace_.bytes},
                               [&](size_t index, Grid grid, const void* params) {
                                 gpu_.Launch(functions.at(index), grid, params);
@@ -102,17 +112,22 @@ CudaStage::CudaStage(const Problem& problem, const Tensors& tensors,
                      const Arrangement& arrangement, const Bench& bench)
     : problem_(problem),
       bench_(bench),
-      append_(Load({SharedSource(FeaturesOf(ToDevice(problem, arrangement))), "Append"})),
+      append_(Load({SharedSource(FeaturesOf(ToDevice(problem, arrangement))),
+                    "Append"})),
       data_(problem, tensors, arrangement, append_, bench.gpu, bench.threads) {}
 
 Kernel CudaStage::Bind(const Candidate& candidate) const {
-  return Find(bench_.families, candidate).bind(data_.problem(), candidate.config);
+  return Find(bench_.families, candidate)
+      .bind(data_.problem(), candidate.config);
 }
 
 Function CudaStage::Load(const EntryPoint& entry_point) {
   const auto& [source, name, shared_bytes] = entry_point;
-  Function& function = loaded_[{source, fmt::format("{} {}", name, shared_bytes)}];
-  if (!function) function = bench_.gpu.Load(bench_.binaries.Get(source).image, name.c_str(), shared_bytes);
+  Function& function =
+      loaded_[{source, fmt::format("{} {}", name, shared_bytes)}];
+  if (!function)
+    function = bench_.gpu.Load(bench_.binaries.Get(source).image, name.c_str(),
+                               shared_bytes);
   return function;
 }
 
@@ -125,11 +140,14 @@ void CudaStage::Anticipate(std::span<const Candidate> candidates) {
 
 std::unique_ptr<Trial> CudaStage::MakeTrial(const Candidate& candidate) {
   const Kernel kernel = Bind(candidate);
-  const Inspection inspection =
-      Inspect(kernel, bench_.binaries.Get(kernel.entry_points.at(0).source, likely_sources_),
-              bench_.gpu.architecture());
+  const Inspection inspection = Inspect(
+      kernel,
+      bench_.binaries.Get(kernel.entry_points.at(0).source, likely_sources_),
+      bench_.gpu.architecture());
   if (!inspection.pruned.empty()) throw Pruned(inspection.pruned);
-  return Blame(candidate, [&] { return std::make_unique<CudaTrial>(*this, candidate, kernel); });
+  return Blame(candidate, [&] {
+    return std::make_unique<CudaTrial>(*this, candidate, kernel);
+  });
 }
 
 }  // namespace attune::tuner::cuda

@@ -25,7 +25,8 @@ struct Bench {
 };
 
 // `binary` is that of the kernel's first entry point.
-Inspection Inspect(const Kernel& kernel, const Binary& binary, const Architecture& architecture);
+Inspection Inspect(const Kernel& kernel, const Binary& binary,
+                   const Architecture& architecture);
 
 class CudaStage final : public Stage {
  public:
