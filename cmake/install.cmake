@@ -9,6 +9,10 @@ if(ATTUNE_BUILD_TUNER)
   install(TARGETS attune)
   list(APPEND libraries attune_tuner attune_arguments attune_program)
   list(APPEND linked fmt::fmt)
+  # A target that was found in tuner/ is not seen here.
+  if(NOT TARGET fmt::fmt)
+    find_package(fmt CONFIG)
+  endif()
 endif()
 
 foreach(dependency IN LISTS linked)

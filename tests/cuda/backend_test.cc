@@ -74,7 +74,7 @@ TEST(CudaBackend, AStickyErrorCostsOneWorker) {
     stage->MakeTrial(CandidateOf({16, 64, 64, 4, 4, 1}, 5))->Run();
     return casualties.size() == 1 &&
                    Mentions(casualties[0].candidate, R"("block_n":64)") &&
-                   Mentions(casualties[0].fault, "ILLEGAL")
+                   Mentions(casualties[0].fault, "out of bounds")
                ? 0
                : 1;
   };

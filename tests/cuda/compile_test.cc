@@ -168,8 +168,12 @@ TEST(Program, SaysWhatIsMissingOrWrong) {
   expect("sweep --backend cuda --dry-run --arch sm_80 --kv-dtype f32",
          "no f32");
   expect("sweep --dry-run --arch sm_80", "--backend cuda");
-  expect("sweep --workload heads=1,head_dim=8,kv_len=9,cache=paged",
-         "--backend cuda");
+  expect("sweep --workload heads=1,head_dim=8,kv_len=9,page_size=24",
+         "multiple of 16");
+  expect(
+      "sweep --backend cuda --dry-run --arch sm_80 --workload "
+      "heads=1,head_dim=8,kv_len=9,cache=plain",
+      "contiguous or paged");
   if (GpuNames().empty()) expect("sweep --backend cuda", "needs an NVIDIA GPU");
 }
 

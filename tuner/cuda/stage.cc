@@ -69,7 +69,7 @@ class CudaStage::CudaTrial final : public Trial {
 
   void Run() override {
     stage_.data_.Refresh();
-    gpu_.Poison(workspace_);
+    if (workspace_.bytes != 0) gpu_.Poison(workspace_);
     const auto before = Fingerprints();
     stage_.Blame(candidate_, [&] {
       gpu_.Launch(graph_);
