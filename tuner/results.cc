@@ -165,7 +165,8 @@ std::vector<RunResults> ReadResults(const Path& path) {
   for (std::string text; std::getline(file, text);) {
     ++number;
     // A power cut can leave zeros where a line was to be.
-    const std::string_view line = Trim(text.c_str());
+    const std::string_view line =
+        Trim(std::string_view(text).substr(0, text.find('\0')));
     if (line.empty() && (!runs.empty() || Trim(text).empty())) continue;
     const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
     const bool is_ours = line.starts_with(kRecordStart) ||

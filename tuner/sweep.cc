@@ -101,7 +101,7 @@ class Sweeping {
 
   SweepOutcome Run() {
     Schedule schedule = Plan();
-    results_.emplace(options_.results, run_);
+    results_ = std::make_unique<ResultsWriter>(options_.results, run_);
     if (!history_.HasStarted()) results_->AddRun();
     SweepOutcome outcome;
     try {
@@ -266,7 +266,7 @@ class Sweeping {
   std::vector<Job> jobs_;
   RunRecord run_;
   History history_;
-  std::optional<ResultsWriter> results_;
+  std::unique_ptr<ResultsWriter> results_;
   std::map<DType, Limits> limits_;
   std::unique_ptr<Material> material_;
   size_t material_of_ = 0;

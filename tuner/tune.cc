@@ -265,7 +265,13 @@ class Tuning {
       }
     }
     if (!untuned || !untuned->ok()) winner.default_samples_ms.clear();
-    Summarise(choice, winner);
+    // A short play-off on a busy machine can mislead.
+    const bool is_refuted =
+        roster_.untuned() != Roster::kOutsider &&
+        !winner.default_samples_ms.empty() &&
+        MedianRatio(winner.samples_ms, winner.default_samples_ms) > kMinGain;
+    if (is_refuted) winner.samples_ms = winner.default_samples_ms;
+    Summarise(is_refuted ? Choice{untuned, {}} : choice, winner);
     return winner;
   }
 

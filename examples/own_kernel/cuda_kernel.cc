@@ -111,6 +111,7 @@ tuner::cuda::Family SimpleFamily() {
               }};
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the tests rename it.
 int main(int argc, char** argv) {
   return tuner::Main(argc, argv, {.cuda = {SimpleFamily()}});
 }

@@ -242,6 +242,18 @@ TEST_F(Tuning, TiesAreListedAndBrokenByAFixedRule) {
   }
 }
 
+TEST_F(Tuning, FreshSamplesCanBringTheDefaultBack) {
+  const Winner winner = Choose(2, [&](int id) {
+    // The play-off is the rival's second heat.
+    const auto heats = std::ranges::count_if(
+        trials,
+        [](const TrialRecord& trial) { return IdOf(trial.candidate) == 1; });
+    return id == 0 ? 1 : heats < 2 ? 0.5 : 1.5;
+  });
+  EXPECT_EQ(IdOf(winner.candidate), 0);
+  EXPECT_EQ(winner.time_ms, 1000);
+}
+
 TEST_F(Tuning, NoiseAloneSeldomBeatsTheDefault) {
   int upsets = 0;
   for (uint32_t seed = 0; seed < 20; ++seed) {

@@ -19,9 +19,10 @@ KvCopies::KvCopies(const Problem& problem, const Tensors& tensors,
       problem.cache == CacheKind::kRing ? problem.window / 2 : 0;
   size_t read_bytes = 0;
   for (Sequence& sequence : sequences_) {
-    const int first = VisibleKeys(problem, sequence, 0, 0).begin;
-    const int tiles =
-        DivCeil(std::max(sequence.kv_len, 1), kTileKeys) - first / kTileKeys;
+    const int last = std::max(sequence.kv_len - 1, 0);
+    const int first =
+        std::min(VisibleKeys(problem, sequence, 0, 0).begin, last);
+    const int tiles = last / kTileKeys - first / kTileKeys + 1;
     read_bytes += sizeof(attune::cpu::Word) * tiles * problem.kv_heads *
                   attune::cpu::TileLayout(problem.kv_dtype, problem.head_dim,
                                           problem.ValueDim())
@@ -35,7 +36,9 @@ KvCopies::KvCopies(const Problem& problem, const Tensors& tensors,
     sequence.prefix = std::max(sequence.prefix - skipped, 0);
   }
   source_.problem.sequences = sequences_;
-  if (cold_bytes != 0) copies_ = DivCeil(cold_bytes, read_bytes);
+  if (cold_bytes > read_bytes && read_bytes != 0) {
+    copies_ = DivCeil(cold_bytes, read_bytes);
+  }
 }
 
 double KvCopies::Bytes() const {
