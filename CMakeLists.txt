@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(attune VERSION 0.1.0 LANGUAGES CXX)
 
 option(ATTUNE_BUILD_TUNER "Build the attune program" ${PROJECT_IS_TOP_LEVEL})
@@ -17,7 +17,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 add_library(attune_options INTERFACE)
-target_compile_features(attune_options INTERFACE cxx_std_20)
+target_compile_features(attune_options INTERFACE cxx_std_23)
 target_include_directories(attune_options INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_options(attune_options INTERFACE -Wall -Wextra -Wpedantic)

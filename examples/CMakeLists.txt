@@ -1,7 +1,7 @@
 # How an engine uses Attune:
 #   cmake -S examples -B build-example -DTUNED_FOLDER=results/MACHINE
 #   cmake --build build-example && build-example/engine_loop
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 project(engine_loop LANGUAGES CXX)
 

@@ -31,13 +31,13 @@ install_toolchain() {
   local prefix=$root/.env
   if ! install_environment "$root/environment.yml" "$prefix" "$root/build"; then
     type -P cmake >/dev/null ||
-      fail "install micromamba, mamba or conda; or CMake 3.25 and a C++20 compiler"
+      fail "install micromamba, mamba or conda; or CMake 4.4 and GCC 16"
     return
   fi
   export PATH=$prefix/bin:$PATH
   export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   export CMAKE_GENERATOR=Ninja
-  export CXX=${CXX:-$prefix/bin/clang++}
+  export CXX=${CXX:-$prefix/bin/g++}
 }
 
 # configure FOLDER [CMAKE_OPTIONS]

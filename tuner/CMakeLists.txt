@@ -1,6 +1,6 @@
 set(CLI11_BUILD_TESTS OFF)
 set(CLI11_BUILD_EXAMPLES OFF)
-attune_dependency(CLI11 CLIUtils/CLI11 v2.6.2 2.4)
+attune_dependency(CLI11 CLIUtils/CLI11 v2.7.2 2.4)
 attune_dependency(Eigen3 eigen-mirror/eigen 5.0.1)
 attune_dependency(fmt fmtlib/fmt 12.2.0)
 attune_dependency(nlohmann_json nlohmann/json v3.12.0 3.12)

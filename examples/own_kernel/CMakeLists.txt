@@ -1,5 +1,5 @@
 # A project of its own, on an installed Attune. See docs/own-kernel.md.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 set(CMAKE_BUILD_TYPE Release CACHE STRING "")
 project(own_kernel LANGUAGES CXX)
 
