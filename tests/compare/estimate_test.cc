@@ -94,5 +94,18 @@ TEST(Estimate, RoundsTellFivePercentFromThreeInASuiteOfTwelve) {
   EXPECT_GE(caught, 90);
 }
 
+TEST(Estimate, ALargerChangeOrLessNoiseSettlesSooner) {
+  const auto rounds_to_settle = [](double ratio, double bias) {
+    Rounds rounds;
+    for (const int sign : {-1, 1, 0, 1, -1}) {
+      rounds.Add(std::vector(5, ratio * std::exp(sign * bias)));
+    }
+    return rounds.RoundsToSettle(0.05 / 12, /*threshold=*/0.03);
+  };
+  EXPECT_LT(rounds_to_settle(1.05, 0.02), rounds_to_settle(1.05, 0.3));
+  EXPECT_LT(rounds_to_settle(1.5, 0.1), rounds_to_settle(1, 0.1));
+  EXPECT_EQ(rounds_to_settle(2, 0.01), 1);
+}
+
 }  // namespace
 }  // namespace attune::tuner::compare

@@ -26,7 +26,7 @@ using compare::Program;
 using compare::Revision;
 
 constexpr int kBisectSkip = 125;
-constexpr double kSecondsPerJob = 7;
+constexpr double kSecondsPerJob = 5;
 constexpr double kLeastSeconds = 60;
 
 void Say(const std::string& message) {

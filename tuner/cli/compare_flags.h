@@ -37,7 +37,7 @@ inline void AddCompareFlags(CLI::App& command, Arguments& arguments,
   add("--results", "PATH", own.results,
       "The old winners; repeatable. Default: results");
   add("--budget", "SECONDS", arguments.budget,
-      "The most time for timing. Default: 7 a job, and at least 60");
+      "The most time for timing. Default: 5 a job, and at least 60");
   add("--sweep-budget", "SECONDS", own.sweep_budget,
       "For tuning one job. Default: 3");
   add("--trial-timeout", "SECONDS", arguments.trial_timeout,

@@ -1,6 +1,7 @@
 #include "tuner/compare/builds.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "tuner/compare/match.h"
 #include "tuner/stopwatch.h"
@@ -105,24 +106,29 @@ class Comparing {
     }
   }
 
-  // Gives a round to each open match in turn, so that a burst of noise spoils
-  // one round of several, and not several rounds of one.
+  // Time goes to the match that is nearest to a verdict. Shared evenly on a
+  // noisy machine, it would leave every one unclear.
   void Play(std::unique_ptr<Match> Entry::* which,
             const std::function<double()>& deadline) {
-    for (int round = 2;; ++round) {
-      int played = 0;
-      for (Entry& entry : entries_) {
-        Match* match = (entry.*which).get();
-        if (!match || match->IsOver() ||
-            Seconds() + match->round_seconds() > deadline()) {
-          continue;
-        }
+    const auto can_play = [&](const Match* match) {
+      return match && !match->IsOver() &&
+             Seconds() + match->round_seconds() <= deadline();
+    };
+    const auto seconds_to_verdict = [&](const Entry& entry) {
+      const Match* match = (entry.*which).get();
+      return can_play(match) ? match->SecondsToVerdict() : INFINITY;
+    };
+    while (!entries_.empty()) {
+      const Entry& entry =
+          *std::ranges::min_element(entries_, {}, seconds_to_verdict);
+      Match* const match = (entry.*which).get();
+      if (!can_play(match)) return;
+      // Leaving between looks for what the samples say would be one more look.
+      do {
         match->PlayRound(random_);
-        ++played;
-      }
-      if (played == 0) return;
-      contest_.say(fmt::format("Round {}: timed {} of {}, {:.0f} s so far",
-                               round, played, entries_.size(), Seconds()));
+      } while (!match->IsAtLook() && can_play(match));
+      contest_.say(fmt::format("Timed {}, {:.0f} s so far",
+                               Label(entry.row.job), Seconds()));
     }
   }
 

@@ -142,4 +142,17 @@ Ratio Rounds::Estimate(double risk) const {
                 std::ldexp(risk, -NextLook(size()).number));
 }
 
+double Rounds::RoundsToSettle(double risk, double threshold) const {
+  const Ratio ratio = Estimate(risk);
+  const double change = std::abs(std::log(ratio.value));
+  const double margin = std::log(ratio.high / ratio.value);
+  const double bar = std::log1p(threshold);
+  // What the margin must shrink to. Showing that a change is real comes first.
+  const double gap =
+      change > margin ? std::abs(change - bar) : std::max(change, bar - change);
+  // About one standard error, so that an unlucky start does not bury a job.
+  const double hope = margin / 4;
+  return std::max(size() * (Square(margin / (gap + hope)) - 1), 1.0);
+}
+
 }  // namespace attune::tuner::compare

@@ -44,6 +44,9 @@ class Rounds {
   bool IsAtLook() const;
   // Holds at all looks at once, and where the time runs out between two.
   Ratio Estimate(double risk) const;
+  // A hopeful guess at the further rounds until it is known whether the ratio
+  // is past 1 + threshold.
+  double RoundsToSettle(double risk, double threshold) const;
 
  private:
   std::vector<double> centres_;    // Logarithms of medians.

@@ -41,6 +41,10 @@ class Match {
 
   // Whether a side has failed, or the answer is known.
   bool IsOver() const;
+  bool IsAtLook() const { return rounds_.IsAtLook(); }
+  double SecondsToVerdict() const {
+    return round_seconds_ * rounds_.RoundsToSettle(risk_, policy_.threshold);
+  }
   const std::optional<Fault>& fault() const { return fault_; }
   double round_seconds() const { return round_seconds_; }
 
