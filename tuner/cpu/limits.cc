@@ -33,10 +33,20 @@ constexpr int kSteps = 20'000;
 template <class D, size_t>
 using Sum = hn::Vec<D>;
 
+// Without this GCC keeps a second copy of each integer sum, and spills.
+template <class V>
+HWY_INLINE void KeepInRegister([[maybe_unused]] V& sum) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
+  asm volatile("" : "+v"(sum.raw));
+#endif
+}
+
 // A parameter pack, because SVE's vectors cannot be in an array.
 template <class D, size_t... kI, class Step>
 HWY_INLINE void RunSteps(const Step& step, Sum<D, kI>... sum) {
-  for (int i = 0; i < kSteps; ++i) ((sum = step(sum)), ...);
+  for (int i = 0; i < kSteps; ++i)
+    ((sum = step(sum), KeepInRegister(sum)), ...);
+  (KeepInRegister(sum), ...);
   float total = (static_cast<float>(hn::ReduceMax(D(), sum)) + ...);
   hwy::PreventElision(total);
 }
@@ -87,6 +97,10 @@ double SpinBytes() {
                        hn::SatWidenMulPairwiseAdd(pairs, hn::BitCast(left, sum),
                                                   hn::Set(bytes, factor)),
                        hn::Set(pairs, 1)));
+#elif HWY_ARCH_X86
+    // One instruction, which stays in the loop anyway.
+    return hn::SumOfMulQuadAccumulate(DI(), hn::Set(left, factor),
+                                      hn::Set(bytes, factor), sum);
 #else
     return hn::SumOfMulQuadAccumulate(DI(), hn::BitCast(left, sum),
                                       hn::Set(bytes, factor), sum);
