@@ -8,6 +8,13 @@ target_link_libraries(attune_subjects PUBLIC attune_arguments)
 add_executable(attune_bench main.cc runner.cc)
 target_link_libraries(attune_bench PRIVATE attune_subjects benchmark::benchmark)
 
+add_executable(attune_ops_bench ops.cc)
+target_link_libraries(attune_ops_bench PRIVATE attune_tuner benchmark::benchmark)
+
+# For peers/check_layer.py.
+add_library(attune_layer_bridge MODULE EXCLUDE_FROM_ALL peers/layer_bridge.cc)
+target_link_libraries(attune_layer_bridge PRIVATE attune_options attune::layer)
+
 set(ATTUNE_PEERS_PREFIX "" CACHE PATH
   "Where bench/peers/environment.yml is installed. Empty leaves the peers out.")
 if(ATTUNE_PEERS_PREFIX)

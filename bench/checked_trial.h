@@ -1,17 +1,12 @@
 #ifndef ATTUNE_BENCH_CHECKED_TRIAL_H_
 #define ATTUNE_BENCH_CHECKED_TRIAL_H_
 
-#include <cstdint>
-#include <memory>
 #include <string>
 
 #include "bench/subjects.h"
-#include "tuner/checker.h"
-#include "tuner/inputs.h"
+#include "tuner/fixture.h"
 
 namespace attune::bench {
-
-inline constexpr uint64_t kSeed = 1;
 
 // A subject that is ready to time, if its verdict is good.
 struct CheckedTrial {
@@ -22,10 +17,9 @@ struct CheckedTrial {
   std::string Label() const;
 
   const Subject& subject;
-  tuner::Inputs inputs;
-  std::unique_ptr<tuner::Stage> stage;
   tuner::Candidate candidate;
-  std::unique_ptr<tuner::Trial> trial;
+  tuner::LoneTrial lone;
+  tuner::Trial* trial;
   tuner::Verdict verdict;
 };
 

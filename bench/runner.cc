@@ -15,10 +15,10 @@ void Runner::Run(const Subject& subject, benchmark::State& state) {
   setup_->trial->Time();  // Warms up.
   while (state.KeepRunning()) state.SetIterationTime(setup_->trial->Time());
 
-  const tuner::Work work = tuner::WorkOf(subject.job.problem());
+  const tuner::Work work = tuner::WorkOf(subject.job);
   constexpr auto kRate = benchmark::Counter::kIsIterationInvariantRate;
   state.counters["FLOP/s"] = {work.flops, kRate};
-  state.counters["byte/s"] = {work.kv_bytes, kRate};
+  state.counters["byte/s"] = {work.bytes, kRate};
   state.SetLabel(setup_->Label());
 }
 

@@ -25,7 +25,7 @@ std::vector<Path> DefaultResultsFiles(const tuner::Machine& machine) {
   return files;
 }
 
-// The job's subject, or the end. Names play no part.
+// The job's subject, or the end.
 auto Find(std::vector<Subject>& subjects, const Job& job) {
   const std::string spec = FormatWorkload(job.workload);
   return std::ranges::find_if(subjects, [&](const Subject& subject) {

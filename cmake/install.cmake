@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(libraries attune_options attune_highway attune_kernels attune_cuda)
+set(libraries attune_options attune_highway attune_kernels attune_layer attune_cuda)
 set(linked hwy::hwy)
 if(ATTUNE_BUILD_TUNER)
   set_target_properties(attune PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -36,6 +36,7 @@ set(sources ${CMAKE_INSTALL_INCLUDEDIR}/attune-sources)
 install(DIRECTORY kernels DESTINATION ${sources}
   FILES_MATCHING PATTERN *.h PATTERN *.cuh)
 set_target_properties(attune_kernels PROPERTIES EXPORT_NAME kernels)
+set_target_properties(attune_layer PROPERTIES EXPORT_NAME layer)
 set_target_properties(attune_cuda PROPERTIES EXPORT_NAME cuda)
 foreach(library attune_kernels attune_cuda)
   target_include_directories(${library} INTERFACE

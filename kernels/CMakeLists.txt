@@ -15,13 +15,31 @@ add_library(attune_kernels
   cpu/workspace.cc
   oracle/attention.cc)
 add_library(attune::kernels ALIAS attune_kernels)
+# Engines may include the headers from nvcc, which knows nothing after C++20.
 target_compile_features(attune_kernels PUBLIC cxx_std_20)
 target_include_directories(attune_kernels PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-set_target_properties(attune_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(attune_kernels PRIVATE attune_options attune_highway)
-# Scratch and cache words are read as f32, bf16 and integers in turn.
-target_compile_options(attune_kernels PRIVATE -fno-strict-aliasing)
+
+# The ops around attention, and the whole layer.
+add_library(attune_layer
+  layer/layer.cc
+  layer/ops.cc
+  layer/product.cc
+  layer/rotation.cc
+  layer/sampling.cc
+  layer/target_ops.cc
+  layer/weights.cc
+  oracle/layer.cc
+  oracle/ops.cc)
+add_library(attune::layer ALIAS attune_layer)
+target_link_libraries(attune_layer PUBLIC attune_kernels)
+
+foreach(library attune_kernels attune_layer)
+  set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(${library} PRIVATE attune_options attune_highway)
+  # Scratch and cache words are read as f32, bf16 and integers in turn.
+  target_compile_options(${library} PRIVATE -fno-strict-aliasing)
+endforeach()
 
 # Headers alone. The user's nvcc compiles the variants that they choose.
 add_library(attune_cuda INTERFACE)

@@ -87,8 +87,10 @@ std::string SharedName(const std::vector<const Finding*>& series) {
 
 Part TimeAgainstContext(const Evidence& evidence) {
   std::map<std::string, std::vector<const Finding*>> by_series;
-  for (const Finding* finding : evidence.won)
+  for (const Finding* finding : evidence.won) {
+    if (finding->job.workload.IsProduct()) continue;
     by_series[SeriesOf(finding->job.workload)].push_back(finding);
+  }
 
   Figure figure{"context", "Time against context length",
                 evidence.machine.name +

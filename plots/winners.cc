@@ -110,15 +110,15 @@ Figure Roofline(const Evidence& evidence, const Findings& findings) {
   std::set<double> intensities;
   for (const Finding* finding : findings) {
     const Winner& winner = *finding->winner();
-    const tuner::Work work = tuner::WorkOf(winner.job.problem());
+    const tuner::Work work = tuner::WorkOf(winner.job);
     const double seconds = winner.time_ms / 1000;
     const double floor = seconds * winner.limit_fraction;
     if (!(floor > 0 && work.flops > 0)) continue;
     roof.peak_flops = std::max(roof.peak_flops, work.flops / floor);
-    roof.read_bytes = std::max(roof.read_bytes, work.kv_bytes / floor);
-    intensities.insert(work.flops / work.kv_bytes);
+    roof.read_bytes = std::max(roof.read_bytes, work.bytes / floor);
+    intensities.insert(work.flops / work.bytes);
     figure.rows.push_back({{"workload", finding->name},
-                           {"intensity", work.flops / work.kv_bytes},
+                           {"intensity", work.flops / work.bytes},
                            {"gflops", work.flops / seconds / 1e9},
                            {"share", winner.limit_fraction},
                            {"limit", work.flops / floor / 1e9}});

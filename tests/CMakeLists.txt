@@ -2,6 +2,7 @@ set(INSTALL_GTEST OFF)
 attune_dependency(GTest google/googletest v1.18.0 1.12)
 
 add_subdirectory(kernels)
+add_subdirectory(layer)
 if(ATTUNE_BUILD_TUNER)
   add_subdirectory(compare)
   add_subdirectory(header)
@@ -21,3 +22,10 @@ if(ATTUNE_BUILD_TUNER)
   add_library(own_kernel OBJECT ${PROJECT_SOURCE_DIR}/examples/own_kernel/cpu_kernel.cc)
   target_link_libraries(own_kernel PRIVATE attune_options attune::tuner)
 endif()
+
+# These spend their time in the libraries, and take twice as long to optimise.
+foreach(target tuner_tests program_tests cuda_tests estimate_test lookup_tests)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+endforeach()

@@ -20,9 +20,12 @@ add_custom_target(attune_build_info
   VERBATIM)
 
 file(READ tuned.h.in tuned_template)
+file(READ tuned_products.h.in products)
+string(REPLACE "%PRODUCT_LOOKUP%\n" "${products}" tuned_template "${tuned_template}")
 file(CONFIGURE OUTPUT tuned_template.inc
   CONTENT "R\"header(@tuned_template@)header\"" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tuned.h.in)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  tuned.h.in tuned_products.h.in)
 
 add_library(attune_tuner
   ${build_info}
@@ -30,17 +33,20 @@ add_library(attune_tuner
   choice.cc
   files.cc
   findings.cc
+  fixture.cc
   formats.cc
   git_order.cc
   header.cc
   history.cc
   inputs.cc
+  job.cc
   json.cc
   measure.cc
   own_tensors.cc
   peer_times.cc
   presets.cc
   race.cc
+  random_values.cc
   recommend.cc
   results.cc
   results_set.cc
@@ -52,6 +58,8 @@ add_library(attune_tuner
   search.cc
   selection.cc
   space.cc
+  spec_fields.cc
+  spelling.cc
   statistics.cc
   subprocess.cc
   supervisor.cc
@@ -82,6 +90,12 @@ add_library(attune_tuner
   cpu/reference_loop.cc
   cpu/stage.cc
   cpu/three_pass_family.cc
+  layer/expected_rows.cc
+  layer/layer_family.cc
+  layer/layer_fixture.cc
+  layer/product_family.cc
+  layer/product_fixture.cc
+  layer/weight_copies.cc
   model/family_search.cc
   model/features.cc
   model/gaussian_process.cc
@@ -94,7 +108,7 @@ add_library(attune_tuner
 add_dependencies(attune_tuner attune_build_info)
 target_include_directories(attune_tuner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(attune_tuner
-  PUBLIC attune_options attune::kernels fmt::fmt
+  PUBLIC attune_options attune::layer fmt::fmt
     $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
   PRIVATE attune_highway $<BUILD_INTERFACE:Eigen3::Eigen>
     $<BUILD_INTERFACE:xtensor>)

@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "attune/executor.h"
@@ -69,6 +70,8 @@ struct Edges {
   std::vector<int> keys;    // The first after a cut, for the last queries.
 };
 
+using StageTimes = std::vector<std::pair<std::string, double>>;
+
 // One candidate on one problem. A call appends each sequence's new tokens to
 // the cache, and then attends. Both kinds of call may throw a KernelError.
 class Trial {
@@ -82,6 +85,8 @@ class Trial {
   virtual double Time() = 0;
   // About what Time takes besides, such as to empty a cache.
   virtual double SecondsUntimed() const { return 0; }
+  // The seconds of each stage of the last timed call, if it has stages.
+  virtual StageTimes LastStages() const { return {}; }
 };
 
 // A problem's data on the device, which its trials share.

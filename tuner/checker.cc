@@ -90,7 +90,10 @@ Verdict Checker::Check(Trial& trial, DType dtype) {
       if (check.probe_key == RowCheck::kNoProbe) random_rows.Add(error);
     }
   }
-  const double error = random_rows.value();
+  return VerdictOn(random_rows.value(), bound);
+}
+
+Verdict VerdictOn(double error, double bound) {
   if (error <= bound) return {error, ""};
   return {error, fmt::format("an error of {:.2g}, past {:g}", error, bound)};
 }

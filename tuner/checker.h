@@ -21,6 +21,8 @@ struct Verdict {
   bool fatal = false;  // It took the worker process down.
 };
 
+Verdict VerdictOn(double error, double bound);
+
 // Holds candidates against the oracle. Each oracle row is computed once, and
 // then serves every candidate and dtype of the workload.
 class Checker {

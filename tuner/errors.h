@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "attune/status.h"
 #include "fmt/format.h"
 
 namespace attune::tuner {
@@ -21,6 +22,10 @@ class KernelError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+inline void Require(Status status) {
+  if (!status.ok()) throw KernelError(status.message());
+}
 
 // The hardware failed a request, and may be of no further use.
 class DeviceError : public std::runtime_error {

@@ -103,7 +103,7 @@ std::string Csv(const std::vector<Subject>& subjects, std::string_view own,
 
 Cells WinnerCells(const Subject& subject) {
   const Winner& winner = *subject.finding->winner();
-  const Work work = WorkOf(winner.job.problem());
+  const Work work = WorkOf(winner.job);
   const bool has_interval = !winner.samples_ms.empty();
   return {CsvNumber(winner.time_ms),
           has_interval ? CsvNumber(winner.interval_ms.low) : "",
@@ -112,7 +112,7 @@ Cells WinnerCells(const Subject& subject) {
           CsvNumber(winner.error),
           CsvNumber(winner.limit_fraction),
           CsvNumber(work.flops / winner.time_ms / 1e6),
-          CsvNumber(work.kv_bytes / winner.time_ms / 1e6),
+          CsvNumber(work.bytes / winner.time_ms / 1e6),
           std::to_string(winner.candidates),
           std::to_string(winner.rejected),
           std::to_string(winner.pruned)};

@@ -5,20 +5,18 @@
 #include <map>
 #include <ranges>
 
-#include "tuner/workload_spec.h"
-
 namespace attune::tuner {
 namespace {
 
 constexpr size_t kHints = 3;
 
-// Names play no part.
-bool IsSame(const Job& a, const Job& b) {
-  return a.dtype == b.dtype && IdentityOf(a.workload) == IdentityOf(b.workload);
-}
-
 // In doublings. The rows and the head size decide most about the tiles.
 double Distance(const Job& a, const Job& b) {
+  if (a.workload.op != b.workload.op) return INFINITY;
+  if (a.workload.IsProduct()) {
+    return std::abs(std::log2(1.0 * a.product().tokens / b.product().tokens)) +
+           std::abs(std::log2(WorkOf(a).bytes / WorkOf(b).bytes)) / 2;
+  }
   const auto apart = [&](const auto& size) {
     return std::abs(std::log2(1.0 * size(a.problem()) / size(b.problem())));
   };
@@ -27,7 +25,7 @@ double Distance(const Job& a, const Job& b) {
          }) +
          3 * apart([](const Problem& p) { return p.head_dim + p.ValueDim(); }) +
          apart([](const Problem& p) { return BytesPerValue(p.kv_dtype); }) +
-         apart([](const Problem& p) { return WorkOf(p).kv_bytes + 1; }) / 2;
+         apart([](const Problem& p) { return WorkOf(p).bytes + 1; }) / 2;
 }
 
 }  // namespace
@@ -38,14 +36,14 @@ History::History(std::vector<RunResults> runs, RunRecord run, bool fresh)
   // A clock may have been set back.
   std::ranges::stable_partition(
       runs, [&](const RunResults& r) { return r.run.id != run_.id; });
+  const std::string conditions = ConditionsOf(run_);
   for (RunResults& results : runs) {
     if (fresh && results.run.id != run_.id) continue;
     if (results.run.machine.device == run_.machine.device) {
       hints_.insert(hints_.end(), results.winners.begin(),
                     results.winners.end());
     }
-    if (results.run.id == run_.id ||
-        ConditionsOf(results.run) == ConditionsOf(run_)) {
+    if (results.run.id == run_.id || ConditionsOf(results.run) == conditions) {
       comparable_.push_back(std::move(results));
     }
   }

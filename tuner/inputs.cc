@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <new>
 #include <random>
+
+#include "tuner/random_values.h"
 
 namespace attune::tuner {
 namespace {
@@ -19,33 +19,14 @@ double KeyRows(const Problem& problem) {
          Longest(problem, &Sequence::kv_len);
 }
 
-// Sums of fewer terms average too little rounding out for the bounds to hold on
-// every row.
-constexpr int kFewTerms = 16;
-
-// Rows of few terms are cut off at two deviations. A rare large score would
-// magnify its own rounding.
-void FillNormal(std::span<float> values, int dim, float mean, float deviation,
-                uint64_t seed, Executor& threads) {
-  constexpr size_t kChunk = 1 << 16;
-  const size_t chunks = (values.size() + kChunk - 1) / kChunk;
-  const float limit = dim < kFewTerms ? 2 : std::numeric_limits<float>::max();
-  const int workers = threads.Workers();
-  threads.ForEach(workers, [&](int worker) {
-    for (size_t chunk = chunks * worker / workers;
-         chunk < chunks * (worker + 1) / workers; ++chunk) {
-      std::mt19937_64 random(seed + chunk);
-      std::normal_distribution<float> normal;
-      const size_t end = std::min(values.size(), (chunk + 1) * kChunk);
-      for (size_t i = chunk * kChunk; i < end; ++i) {
-        values[i] =
-            mean + deviation * std::clamp(normal(random), -limit, limit);
-      }
-    }
-  });
-}
-
 }  // namespace
+
+std::vector<float> AlibiSlopes(int heads) {
+  std::vector<float> slopes(heads);
+  for (int head = 0; head < heads; ++head)
+    slopes[head] = std::exp2(-8.0F * (head + 1) / heads);
+  return slopes;
+}
 
 double Inputs::Bytes(const Problem& problem) {
   // Q and the new keys and values count twice, for the guard's copies.
@@ -64,10 +45,10 @@ Inputs::Inputs(const Workload& workload, uint64_t seed, Executor& threads)
   const int kv_len = Longest(problem, &Sequence::kv_len);
   query_gain_ = 1 / (problem.Scale() * std::sqrt(head_dim_));
 
-  const std::span<float> q = Allocate(QueryRows(problem) * head_dim_);
-  const std::span<float> k = Allocate(KeyRows(problem) * head_dim_);
-  const std::span<float> v = Allocate(KeyRows(problem) * v_dim);
-  out_ = Allocate(QueryRows(problem) * v_dim);
+  const std::span<float> q = arrays_.Add(QueryRows(problem) * head_dim_);
+  const std::span<float> k = arrays_.Add(KeyRows(problem) * head_dim_);
+  const std::span<float> v = arrays_.Add(KeyRows(problem) * v_dim);
+  out_ = arrays_.Add(QueryRows(problem) * v_dim);
   std::mt19937_64 random(seed);
   FillNormal(q, head_dim_, 0, query_gain_, random(), threads);
   FillNormal(k, head_dim_, 0, 1, random(), threads);
@@ -78,10 +59,8 @@ Inputs::Inputs(const Workload& workload, uint64_t seed, Executor& threads)
   std::normal_distribution<float> normal;
   for (int head = 0; head < problem.heads; ++head) {
     if (workload.sinks) sinks_.push_back(normal(random));
-    if (workload.alibi) {
-      alibi_.push_back(std::exp2(-8.0F * (head + 1) / problem.heads));
-    }
   }
+  if (workload.alibi) alibi_ = AlibiSlopes(problem.heads);
 
   q_ = HeadMajor(q.data(), problem.heads, q_len, head_dim_);
   const auto keys = HeadMajor(k.data(), problem.kv_heads, kv_len, head_dim_);
@@ -117,13 +96,6 @@ std::span<float> Inputs::Query(RowId row) const {
 void Inputs::Redraw(RowId row, uint64_t seed) const {
   SerialExecutor serial;
   FillNormal(Query(row), head_dim_, 0, query_gain_, seed, serial);
-}
-
-std::span<float> Inputs::Allocate(double count) {
-  const auto size = static_cast<size_t>(count);
-  Buffer& buffer = buffers_.emplace_back();
-  if (!buffer.Reserve(size * sizeof(float)).ok()) throw std::bad_alloc();
-  return {reinterpret_cast<float*>(buffer.data()), size};
 }
 
 }  // namespace attune::tuner

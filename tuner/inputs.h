@@ -5,12 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "attune/buffer.h"
 #include "tuner/backend.h"
 #include "tuner/guard.h"
+#include "tuner/random_values.h"
 #include "tuner/workload.h"
 
 namespace attune::tuner {
+
+std::vector<float> AlibiSlopes(int heads);
 
 // Seeded normal inputs for a workload, and room for its output. The arrays are
 // dense and head-major, and as long as the longest sequence.
@@ -33,9 +35,7 @@ class Inputs {
   const Guard& guard() const { return guard_; }
 
  private:
-  std::span<float> Allocate(double count);
-
-  std::vector<Buffer> buffers_;
+  Arrays arrays_;
   std::vector<float> sinks_;
   std::vector<float> alibi_;
   Tensor<float> q_;

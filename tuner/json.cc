@@ -61,6 +61,8 @@ Json ToJson(const Winner& winner, const Machine& machine) {
                {"disturbed_samples", winner.disturbed_samples},
                {"kernel_seconds", Rounded(winner.kernel_seconds)},
                {"ties", ties}});
+  for (const auto& [stage, ms] : winner.stages_ms)
+    json["stages_ms"][stage] = Rounded(ms);
   if (!winner.reused_from.empty()) json["reused_from"] = winner.reused_from;
   return json;
 }

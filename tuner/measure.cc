@@ -29,7 +29,7 @@ double SampleCost(double call_seconds) {
 }
 
 double Limits::Floor(const Work& work) const {
-  return std::max(work.flops / peak_flops, work.kv_bytes / read_bytes);
+  return std::max(work.flops / peak_flops, work.bytes / read_bytes);
 }
 
 Limits MeasureLimits(Backend& backend, DType dtype, int samples) {
@@ -48,8 +48,13 @@ Limits ResampleLimits(Backend& backend, DType dtype, const Work& work,
   const double relevant = known.Floor(work) / 3;
   if (work.flops / known.peak_flops >= relevant) {
     known.peak_flops = backend.MeasurePeakFlops(dtype);
+    if (const double share = work.weight_flops / work.flops; share > 0) {
+      known.peak_flops =
+          1 / ((1 - share) / known.peak_flops +
+               share / backend.MeasurePeakFlops(work.weight_dtype));
+    }
   }
-  if (work.kv_bytes / known.read_bytes >= relevant) {
+  if (work.bytes / known.read_bytes >= relevant) {
     known.read_bytes = backend.MeasureReadBytes();
   }
   return known;

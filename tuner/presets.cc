@@ -4,8 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "fmt/ranges.h"
-#include "tuner/errors.h"
+#include "tuner/spelling.h"
 #include "tuner/text.h"
 #include "tuner/workload_spec.h"
 
@@ -83,8 +82,7 @@ constexpr std::string_view kSiglip = "heads=16,head_dim=72,mask=none";
 const Model& FindModel(std::string_view name) {
   const auto* model = std::ranges::find(kModels, Lower(name), &Model::name);
   if (model != kModels.end()) return *model;
-  throw InputError("unknown model {:?}; the models are {}", name,
-                   fmt::join(ModelNames(), ", "));
+  throw Unknown("model", name, "models", ModelNames());
 }
 
 Workload Make(const Model& model, std::string_view suffix,
@@ -128,6 +126,19 @@ std::vector<Workload> Scoreboard() {
           Make("qwen2.5-7b", "decode-256", "kv_len=256")};
 }
 
+// Gemma 2 2B's attention layer, and the products of its MLP.
+std::vector<Workload> LayerSuite() {
+  constexpr std::string_view kMlp = "rows=9216,columns=2304";
+  return {
+      Make("gemma2-2b", "layer-prefill-1k", "op=layer,model_dim=2304,q_len=1k"),
+      Make("gemma2-2b", "layer-decode-4k", "op=layer,model_dim=2304,kv_len=4k"),
+      ParseWorkload("name=gemma2-2b-down,op=matvec,rows=2304,columns=9216"),
+      ParseWorkload(
+          fmt::format("name=gemma2-2b-gate-up,op=two_matvec,gelu=1,{}", kMlp)),
+      ParseWorkload(
+          fmt::format("name=gemma2-2b-up-256,op=matmul,tokens=256,{}", kMlp))};
+}
+
 std::vector<Workload> GpuQuick() {
   return {Make("llama3-8b", "prefill-4k", "q_len=4k"),
           Make("gemma2-9b", "prefill-4k", "q_len=4k"),
@@ -167,7 +178,7 @@ std::vector<std::string_view> ModelNames() {
 }
 
 std::vector<std::string_view> SuiteNames() {
-  return {kQuickSuite, "scoreboard"};
+  return {kQuickSuite, "scoreboard", "layer"};
 }
 
 std::vector<Workload> ModelWorkloads(std::string_view name) {
@@ -203,8 +214,8 @@ std::vector<Workload> SuiteWorkloads(std::string_view name,
   const bool gpu = backend == "cuda";
   if (Lower(name) == kQuickSuite) return gpu ? GpuQuick() : Quick();
   if (Lower(name) == "scoreboard") return gpu ? GpuScoreboard() : Scoreboard();
-  throw InputError("unknown suite {:?}; the suites are {}", name,
-                   fmt::join(SuiteNames(), ", "));
+  if (Lower(name) == "layer") return LayerSuite();
+  throw Unknown("suite", name, "suites", SuiteNames());
 }
 
 }  // namespace attune::tuner

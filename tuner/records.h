@@ -12,7 +12,7 @@
 #include "tuner/backend.h"
 #include "tuner/build_info.h"
 #include "tuner/checker.h"
-#include "tuner/dtypes.h"
+#include "tuner/job.h"
 #include "tuner/statistics.h"
 
 namespace attune::tuner {
@@ -27,18 +27,6 @@ struct RunRecord {
   uint64_t seed = 0;
   std::string request;  // A hash of all that the command asked for.
 };
-
-// One workload in one dtype.
-struct Job {
-  Problem problem() const { return workload.ToProblem(dtype); }
-
-  Workload workload;
-  DType dtype = DType::kF32;
-};
-
-inline std::string Label(const Job& job) {
-  return fmt::format("{} {}", job.workload.name, InfoOf(job.dtype).name);
-}
 
 inline std::string_view OutcomeOf(const Verdict& verdict) {
   return verdict.ok() ? "ok" : verdict.pruned ? "pruned" : "rejected";
@@ -75,6 +63,7 @@ struct Winner {
   int repeated_samples = 0;
   int disturbed_samples = 0;  // Those that had to be kept.
   double kernel_seconds = 0;
+  StageTimes stages_ms;  // Medians, for a layer.
   // By round, all taken after the winner was chosen.
   std::vector<double> samples_ms;
   std::vector<double> default_samples_ms;

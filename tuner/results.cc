@@ -102,6 +102,9 @@ Winner ParseWinner(const Json& record) {
   winner.repeated_samples = record.value("repeated_samples", 0);
   winner.disturbed_samples = record.value("disturbed_samples", 0);
   winner.kernel_seconds = record.value("kernel_seconds", 0.0);
+  const Json stages = record.value("stages_ms", Json::object());
+  for (const auto& [stage, ms] : stages.items())
+    winner.stages_ms.emplace_back(stage, ms);
   winner.samples_ms = samples("samples_ms");
   winner.default_samples_ms = samples("default_samples_ms");
   winner.floor_samples_ms = samples("floor_samples_ms");

@@ -53,8 +53,7 @@ Entrant* Roster::Ready(size_t id) {
     record.candidate = id == kOutsider ? space_.untuned() : space_[id];
     try {
       entrant.trial = request_.stage.MakeTrial(record.candidate);
-      record.verdict =
-          request_.checker.Check(*entrant.trial, request_.job.dtype);
+      record.verdict = request_.check(*entrant.trial);
     } catch (const KernelError& error) {
       record.verdict = {kFailed, error.what(),
                         dynamic_cast<const Pruned*>(&error) != nullptr};

@@ -1,6 +1,7 @@
 #ifndef ATTUNE_TUNER_ROW_ERROR_H_
 #define ATTUNE_TUNER_ROW_ERROR_H_
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -27,6 +28,8 @@ class RelativeError {
     difference_ += other.difference_;
     norm_ += other.norm_;
   }
+
+  void RaiseNormTo(double least) { norm_ = std::max(norm_, least * least); }
 
   // Infinite for NaN, and for anything but zeros where zeros are wanted.
   double value() const {

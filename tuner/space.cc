@@ -8,6 +8,7 @@
 
 #include "fmt/ranges.h"
 #include "tuner/errors.h"
+#include "tuner/spelling.h"
 #include "tuner/text.h"
 
 namespace attune::tuner {
@@ -28,8 +29,9 @@ void RequireKnownAxes(const std::vector<FamilySpace>& families,
   }
   for (const auto& [name, values] : overrides) {
     if (known.contains(name)) continue;
-    throw InputError("unknown axis {:?}; the axes are kv_dtype, {}", name,
-                     fmt::join(known, ", "));
+    Words axes = {"kv_dtype"};
+    axes.append_range(known);
+    throw Unknown("axis", name, "axes", axes);
   }
 }
 

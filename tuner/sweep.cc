@@ -1,7 +1,5 @@
 #include "tuner/sweep.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <limits>
@@ -14,12 +12,14 @@
 #include "tuner/header.h"
 #include "tuner/history.h"
 #include "tuner/json.h"
+#include "tuner/layer/families.h"
 #include "tuner/measure.h"
 #include "tuner/own_tensors.h"
 #include "tuner/results_writer.h"
 #include "tuner/schedule.h"
 #include "tuner/tune.h"
 #include "tuner/watched_stage.h"
+#include "tuner/workload_spec.h"
 
 namespace attune::tuner {
 namespace {
@@ -27,31 +27,29 @@ namespace {
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
 // Enough for a few dozen candidates, and for making the data.
-double SecondsWanted(const Job& job, const SweepOptions& options,
+double SecondsWanted(const PlannedJob& job, const SweepOptions& options,
                      const Backend& backend, const Limits& limits) {
-  const Problem problem = job.problem();
+  const Work work = WorkOf(job);
+  const double input_bytes =
+      job.workload.IsProduct() ? 4 * work.bytes : Inputs::Bytes(job.problem());
   const double setup =
-      3 + Inputs::Bytes(problem) / 1e9 + backend.Offers().seconds_to_compile;
-  const double call = limits.Floor(WorkOf(problem)) / 0.7;
+      3 + input_bytes / 1e9 + backend.Offers().seconds_to_compile;
+  const double call = limits.Floor(work) / 0.7;
+  // A layer has one candidate, but its oracle projects every token.
+  if (job.workload.op == Op::kLayer)
+    return setup + work.flops / 1e10 + 100 * call;
   if (options.strategy != "exhaustive") {
     return setup + std::min(500 * call, 60 + 20 * call);
   }
-  const Space space(backend.Families(problem), options.overrides);
+  const Space space(FamiliesOf(job, backend), job.overrides);
   return setup + space.size() * (0.01 + 5 * SampleCost(call));
 }
 
-std::vector<Job> JobsOf(const SweepOptions& options) {
-  std::vector<Job> jobs;
-  for (const Workload& workload : options.workloads) {
-    for (const DType dtype : options.dtypes) jobs.push_back({workload, dtype});
-  }
-  return jobs;
-}
-
-RunRecord DescribeRun(const SweepOptions& options, const Backend& backend,
+RunRecord DescribeRun(const SweepOptions& options,
+                      std::span<const PlannedJob> jobs, const Backend& backend,
                       const Continuity& continuity) {
   Json request = {options.strategy, options.seed, options.budget.value_or(0)};
-  for (const Job& job : JobsOf(options)) request.push_back(ToJson(job));
+  for (const Job& job : jobs) request.push_back(ToJson(job));
   for (const auto& [axis, values] : options.overrides) {
     for (const Value& value : values) request.push_back({axis, ToJson(value)});
   }
@@ -74,16 +72,16 @@ std::vector<RunResults> ReadIfPresent(const Path& path) {
   return ReadResults(path);
 }
 
-// A workload's tensors and oracle rows, which all its dtypes share.
+// What all the dtypes of a workload share.
 struct Material {
-  Material(const Workload& workload, uint64_t seed, Executor& threads)
-      : inputs(workload, seed, threads),
-        checker(workload, inputs, seed, threads) {
+  Material(const Workload& workload, uint64_t seed, Backend& backend)
+      : identity(IdentityOf(workload)),
+        fixture(MakeFixture(workload, seed, backend)) {
     if (!workload.folder.empty()) own.emplace(workload);
   }
 
-  Inputs inputs;
-  Checker checker;
+  std::string identity;
+  std::unique_ptr<Fixture> fixture;
   std::optional<OwnTensors> own;
 };
 
@@ -95,8 +93,8 @@ class Sweeping {
         backend_(backend),
         observer_(observer),
         continuity_(continuity),
-        jobs_(JobsOf(options)),
-        run_(DescribeRun(options, backend, continuity)),
+        jobs_(JobsOf(options, backend)),
+        run_(DescribeRun(options, jobs_, backend, continuity)),
         history_(ReadIfPresent(options.results), run_, options.fresh) {}
 
   SweepOutcome Run() {
@@ -140,7 +138,7 @@ class Sweeping {
   Schedule Plan() {
     std::vector<double> wanted;
     for (int index = 0; index < std::ssize(jobs_); ++index) {
-      const Job& job = jobs_[index];
+      const PlannedJob& job = jobs_[index];
       if (IsBehind(index) || Abandoned(index) || history_.FinishedWinner(job))
         continue;
       if (!limits_.contains(job.dtype)) {
@@ -171,11 +169,12 @@ class Sweeping {
       results_->AddJob(index, job);
       results_->AddWinner(index, *winner);
     } else if (!winner && !casualty && !IsBehind(index)) {
-      winner = TuneJob(index, schedule);
+      winner = TuneJob(index, schedule, outcome);
       schedule.NextJob(/*is_strict=*/options_.budget || options_.time_limit);
     }
     if (winner) {
-      outcome.winners.push_back(*winner);
+      (jobs_[index].is_part ? outcome.parts : outcome.winners)
+          .push_back(*winner);
     } else {
       outcome.failures.push_back(
           {job, casualty
@@ -184,8 +183,9 @@ class Sweeping {
     }
   }
 
-  std::optional<Winner> TuneJob(int index, const Schedule& schedule) {
-    const Job& job = jobs_[index];
+  std::optional<Winner> TuneJob(int index, const Schedule& schedule,
+                                const SweepOutcome& so_far) {
+    const PlannedJob& job = jobs_[index];
     const auto on_progress = [&](double of_job) {
       const double fraction = schedule.FractionDone(of_job);
       observer_.on_progress(job, fraction, schedule.SecondsLeft(fraction));
@@ -211,14 +211,20 @@ class Sweeping {
     if (continuity_.watchdog) continuity_.watchdog->SetJob(index);
 
     const std::unique_ptr<Stage> stage = Prepare(index);
-    const Space space(backend_.Families(job.problem()), options_.overrides);
+    const Space space(FamiliesOf(job, backend_),
+                      job.workload.op == Op::kLayer
+                          ? layer::WinnersOfParts(job, so_far.parts)
+                          : job.overrides);
     const std::vector<Candidate> hints = history_.HintsFor(job);
     std::optional<Winner> winner =
         Tune({.job = job,
               .space = space,
               .backend = backend_,
               .stage = *stage,
-              .checker = material_->checker,
+              .check =
+                  [&](Trial& trial) {
+                    return material_->fixture->Check(trial, job.dtype);
+                  },
               .limits = limits_.at(job.dtype),
               .strategy = options_.strategy,
               .seed = options_.seed,
@@ -240,21 +246,18 @@ class Sweeping {
 
   std::unique_ptr<Stage> Prepare(int index) {
     const Job& job = jobs_[index];
-    const size_t workload = index / options_.dtypes.size();
-    if (!material_ || material_of_ != workload) {
+    if (!material_ || material_->identity != IdentityOf(job.workload)) {
       material_.reset();  // So that two never take memory at once.
-      material_ = std::make_unique<Material>(job.workload, options_.seed,
-                                             backend_.HostThreads());
-      material_of_ = workload;
+      material_ =
+          std::make_unique<Material>(job.workload, options_.seed, backend_);
     }
-    std::unique_ptr<Stage> stage =
-        backend_.Prepare(job.problem(), material_->inputs.tensors());
+    std::unique_ptr<Stage> stage = material_->fixture->Prepare(job.dtype);
     if (material_->own)
       stage = material_->own->Prepare(job, backend_, std::move(stage));
     stage->GetReadyToTime();
     if (!continuity_.watchdog) return stage;
     // The slowest honest kernels take about a hundred times the floor.
-    const double floor = limits_.at(job.dtype).Floor(WorkOf(job.problem()));
+    const double floor = limits_.at(job.dtype).Floor(WorkOf(job));
     return Watched(std::move(stage), *continuity_.watchdog,
                    options_.trial_timeout.value_or(10 + 1000 * floor));
   }
@@ -263,13 +266,12 @@ class Sweeping {
   Backend& backend_;
   const SweepObserver& observer_;
   const Continuity& continuity_;
-  std::vector<Job> jobs_;
+  std::vector<PlannedJob> jobs_;
   RunRecord run_;
   History history_;
   std::unique_ptr<ResultsWriter> results_;
   std::map<DType, Limits> limits_;
   std::unique_ptr<Material> material_;
-  size_t material_of_ = 0;
 };
 
 }  // namespace
@@ -280,28 +282,41 @@ Continuity::Continuity()
                           std::chrono::floor<std::chrono::milliseconds>(
                               std::chrono::system_clock::now()))) {}
 
-void RequireRunnable(const Job& job, const Backend& backend) {
-  try {
-    backend.RequireSweepable(job.problem());
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", job.workload.name, error.what());
+std::vector<PlannedJob> JobsOf(const SweepOptions& options,
+                               const Backend& backend) {
+  std::vector<PlannedJob> jobs;
+  const auto add_parts = [&](const Workload& layer) {
+    for (size_t i = 0; i < kLayerParts.size(); ++i) {
+      for (const DType dtype : options.dtypes) {
+        const Job part = PartsOf({layer, dtype})[i];
+        const auto is_it = [&](const PlannedJob& job) {
+          return job.is_part && IsSame(job, part);
+        };
+        if (std::ranges::any_of(jobs, is_it)) continue;
+        jobs.push_back(
+            {part, layer::OverridesForPart(part, options.overrides, backend),
+             /*is_part=*/true});
+      }
+    }
+  };
+  for (const Workload& workload : options.workloads) {
+    const bool is_layer = workload.op == Op::kLayer;
+    for (const DType dtype : options.dtypes)
+      RequireRunnable({workload, dtype}, backend);
+    if (is_layer) add_parts(workload);
+    for (const DType dtype : options.dtypes) {
+      jobs.push_back(
+          {{workload, dtype}, is_layer ? Overrides() : options.overrides});
+    }
   }
-  const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  const double needed = backend.HostBytes(job.problem());
-  if (needed > 0.9 * installed) {
-    throw InputError(
-        "{} needs {:.1f} GB of memory, and this machine has {:.1f}",
-        job.workload.name, needed / 1e9, installed / 1e9);
-  }
+  return jobs;
 }
 
 void RequireValid(const SweepOptions& options, const Backend& backend) {
-  for (const Job& job : JobsOf(options)) {
-    RequireRunnable(job, backend);
+  for (const PlannedJob& job : JobsOf(options, backend)) {
     // The usual values always leave a candidate.
-    if (options.overrides.empty()) continue;
-    const Space space(backend.Families(job.problem()), options.overrides);
+    if (job.overrides.empty()) continue;
+    const Space space(FamiliesOf(job, backend), job.overrides);
   }
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tuner/files.h"
+#include "tuner/fixture.h"
 #include "tuner/records.h"
 #include "tuner/search.h"
 #include "tuner/stopwatch.h"
@@ -37,6 +38,16 @@ struct SweepOptions {
   BuildInfo build = ThisBuild();
 };
 
+struct PlannedJob : Job {
+  Overrides overrides;   // A layer's come from the winners of its parts.
+  bool is_part = false;  // Of a layer, which comes later.
+};
+
+// By workload, with the parts of a layer first, and then by dtype. Throws an
+// InputError if one cannot run.
+std::vector<PlannedJob> JobsOf(const SweepOptions& options,
+                               const Backend& backend);
+
 // What all the worker processes of one sweep share.
 struct Continuity {
   Continuity();
@@ -61,6 +72,7 @@ struct Failure : Job {
 
 struct SweepOutcome {
   std::vector<Winner> winners;  // By workload, then by dtype.
+  std::vector<Winner> parts;    // Of layers.
   std::vector<Failure> failures;
   std::string ended_by;  // The device's failure, if it cut the sweep short.
 };
@@ -71,10 +83,6 @@ void RequireValid(const SweepOptions& options, const Backend& backend);
 SweepOutcome Sweep(const SweepOptions& options, Backend& backend,
                    const SweepObserver& observer = {},
                    const Continuity& continuity = {});
-
-// Throws an InputError if the back end has no kernel for the job, or if it does
-// not fit in memory.
-void RequireRunnable(const Job& job, const Backend& backend);
 
 }  // namespace attune::tuner
 

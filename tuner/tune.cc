@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "tuner/choice.h"
 #include "tuner/errors.h"
@@ -27,6 +28,19 @@ constexpr int kMaxFreshRounds = 31;
 constexpr double kBaselineCalls = 60;
 // Each costs a new worker process, so a hopeless job is given up.
 constexpr int kMaxFatalitiesWithNoLeader = 20;
+
+StageTimes MedianMilliseconds(const std::vector<StageTimes>& rounds) {
+  StageTimes medians = rounds.front();
+  for (size_t i = 0; i < medians.size(); ++i) {
+    const auto of_stage = [i](const StageTimes& round) {
+      return round[i].second;
+    };
+    medians[i].second =
+        1000 *
+        Median({std::from_range, std::views::transform(rounds, of_stage)});
+  }
+  return medians;
+}
 
 class Tuning {
  public:
@@ -228,7 +242,7 @@ class Tuning {
   // Samples that played no part in the choice, beside the default and the
   // hardware's limit. Nothing if the chosen kernel fails.
   std::optional<Winner> Confirm(const Choice& choice) {
-    const Work work = WorkOf(request_.job.problem());
+    const Work work = WorkOf(request_.job);
     Entrant& chosen = *choice.winner;
     Entrant* const untuned = roster_.Ready(roster_.untuned());
     chosen.record.seconds.clear();
@@ -237,6 +251,7 @@ class Tuning {
     Winner winner;
     const Stopwatch phase;
     double limits_seconds = 0;
+    std::vector<StageTimes> stages;
     for (int round = 0;
          round < kMinFreshRounds ||
          (round < kMaxFreshRounds && SecondsLeft() > phase.Seconds() / round);
@@ -244,6 +259,7 @@ class Tuning {
       sample(chosen);
       if (!chosen.ok()) return {};
       winner.samples_ms.push_back(1000 * chosen.record.seconds.back());
+      stages.push_back(chosen.trial->LastStages());
       winner.reference_samples_ms.push_back(1000 *
                                             sampler_.reference_seconds());
       for (const auto& [name, value] : request_.backend.ReadConditions()) {
@@ -271,6 +287,7 @@ class Tuning {
         !winner.default_samples_ms.empty() &&
         MedianRatio(winner.samples_ms, winner.default_samples_ms) > kMinGain;
     if (is_refuted) winner.samples_ms = winner.default_samples_ms;
+    winner.stages_ms = MedianMilliseconds(stages);
     Summarise(is_refuted ? Choice{untuned, {}} : choice, winner);
     return winner;
   }

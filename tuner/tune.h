@@ -20,7 +20,7 @@ struct TuneRequest {
   const Space& space;
   Backend& backend;
   Stage& stage;
-  Checker& checker;
+  std::function<Verdict(Trial&)> check;
   Limits limits;
   std::string_view strategy;
   uint64_t seed;

@@ -57,6 +57,7 @@ class WatchedTrial final : public Trial {
     return seconds;
   }
   double SecondsUntimed() const override { return trial_->SecondsUntimed(); }
+  StageTimes LastStages() const override { return trial_->LastStages(); }
 
  private:
   std::unique_ptr<Trial> trial_;

@@ -40,7 +40,7 @@ Work WorkOf(const Problem& problem) {
   }
   const int dims = problem.head_dim + problem.ValueDim();
   return {.flops = 2 * pairs * problem.heads * dims,
-          .kv_bytes =
+          .bytes =
               keys * problem.kv_heads * dims * BytesPerValue(problem.kv_dtype)};
 }
 

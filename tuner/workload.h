@@ -2,18 +2,46 @@
 #define ATTUNE_TUNER_WORKLOAD_H_
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "attune/problem.h"
+#include "attune/product.h"
 
 namespace attune::tuner {
 
 inline constexpr int kUsualPageSize = 16;
 
-// A named attention problem, in any KV dtype. The fields are Problem's.
+enum class Op { kAttention, kLayer, kMatVec, kTwoMatVec, kMatMul };
+inline constexpr std::array<std::string_view, 5> kOpNames = {
+    "attention", "layer", "matvec", "two_matvec", "matmul"};
+
+constexpr std::string_view NameOf(Op op) {
+  return kOpNames.at(static_cast<size_t>(op));
+}
+
+// How much of each head RoPE covers.
+enum class RopeSpan { kFull, kHalf, kNone };
+inline constexpr std::array<std::string_view, 3> kRopeNames = {"full", "half",
+                                                               "none"};
+
+// What a layer has besides its attention.
+struct LayerSettings {
+  int model_dim = 0;
+  // By default f32 beside an f32 cache, and otherwise bf16.
+  std::optional<DType> weights = std::nullopt;
+  bool qk_norm = false;
+  RopeSpan rope = RopeSpan::kFull;
+  double rope_base = 10000;
+  double rope_scaling = 1;
+};
+
+// A named problem, in any dtype. The fields from `heads` to `cache` are
+// Problem's, and a product has none of them.
 struct Workload {
+  bool IsProduct() const { return op != Op::kAttention && op != Op::kLayer; }
   // Points into `sequences`.
   Problem ToProblem(DType kv_dtype) const;
 
@@ -34,6 +62,9 @@ struct Workload {
   // If it brings tensors of its own: their case folder, and a hash of them.
   std::string folder = {};
   std::string data = {};
+  Op op = Op::kAttention;
+  LayerSettings layer = {};
+  ProductShape product = {};  // Its dtype is the job's.
 };
 
 // In the order of CacheKind.
@@ -49,8 +80,11 @@ int Longest(const Problem& problem, int Sequence::* length);
 
 // What no kernel can avoid.
 struct Work {
-  double flops = 0;     // For the visible query-key pairs.
-  double kv_bytes = 0;  // Of the keys and values that some query sees.
+  double flops = 0;  // For the visible query-key pairs, and any weights.
+  double bytes = 0;  // Of the keys and values that some query sees, likewise.
+  // The part of `flops` that is for weights of another dtype than the job's.
+  double weight_flops = 0;
+  DType weight_dtype = DType::kF32;
 };
 
 Work WorkOf(const Problem& problem);

@@ -4,102 +4,52 @@
 #include <array>
 #include <cctype>
 #include <cstdint>
-#include <map>
+#include <ranges>
+#include <utility>
 
+#include "attune/rotation.h"
 #include "fmt/ranges.h"
+#include "tuner/dtypes.h"
 #include "tuner/errors.h"
+#include "tuner/spec_fields.h"
+#include "tuner/spelling.h"
 #include "tuner/text.h"
 
 namespace attune::tuner {
 namespace {
 
-constexpr std::array<std::string_view, 18> kKeys = {
+const Words kAttentionKeys = {
     "name",    "batch",  "heads", "kv_heads", "head_dim",  "v_dim",
     "q_len",   "kv_len", "mask",  "window",   "prefix",    "scale",
     "softcap", "sinks",  "alibi", "cache",    "page_size", "op"};
 
-int ParseCount(std::string_view key, std::string_view text, int low, int high) {
-  const bool kilo = text.ends_with('k') || text.ends_with('K');
-  const auto digits = ParseNumber<int>(text.substr(0, text.size() - kilo));
-  const int64_t count = int64_t{digits.value_or(-1)} * (kilo ? 1024 : 1);
-  if (count < low || count > high) {
-    throw InputError("{} must be a whole number from {} to {}, not {:?}", key,
-                     low, high, text);
+Words KeysOf(Op op) {
+  if (op == Op::kAttention) return kAttentionKeys;
+  if (op == Op::kLayer) {
+    Words keys = kAttentionKeys;
+    keys.append_range(Words{"model_dim", "weights", "qk_norm", "rope",
+                            "rope_base", "rope_scaling"});
+    return keys;
   }
-  return static_cast<int>(count);
+  Words keys = {"name", "op", "rows", "columns"};
+  if (op == Op::kTwoMatVec) keys.emplace_back("gelu");
+  if (op == Op::kMatMul) keys.emplace_back("tokens");
+  return keys;
 }
 
-// A spec's values by key. Each getter returns `absent` for a missing key.
-class Fields {
- public:
-  explicit Fields(std::string_view spec) {
-    for (const std::string_view field : Split(spec, ',')) {
-      if (!field.empty()) Add(field);
+void RequireKeysOf(Op op, const Fields& fields) {
+  const Words known = KeysOf(op);
+  for (const std::string_view key : fields.Keys()) {
+    if (std::ranges::contains(known, key)) continue;
+    for (const Op other : {Op::kLayer, Op::kMatMul, Op::kTwoMatVec}) {
+      if (std::ranges::contains(KeysOf(other), key)) {
+        throw InputError("op={} takes no {}, but op={} does", NameOf(op), key,
+                         NameOf(other));
+      }
     }
+    throw Unknown("workload key", key, "keys", known);
   }
-
-  bool Has(std::string_view key) const { return values_.contains(key); }
-  std::string_view Text(std::string_view key) const {
-    return Has(key) ? values_.find(key)->second : "";
-  }
-
-  int Count(std::string_view key, int absent, int low, int high) const {
-    return Has(key) ? ParseCount(key, Text(key), low, high) : absent;
-  }
-
-  std::vector<int> Lengths(std::string_view key, std::vector<int> absent,
-                           int low) const {
-    if (!Has(key)) return absent;
-    std::vector<int> lengths;
-    for (const std::string_view text : Split(Text(key), ':')) {
-      lengths.push_back(ParseCount(key, text, low, kMaxTokens));
-    }
-    return lengths;
-  }
-
-  // Zero if absent, which to Problem means unset.
-  double Real(std::string_view key, bool may_be_zero) const {
-    if (!Has(key)) return 0;
-    const double value = ParseNumber<double>(Text(key)).value_or(-1);
-    if ((value >= 1e-12 && value <= 1e12) || (value == 0 && may_be_zero)) {
-      return value;
-    }
-    throw InputError("{} must be a number from 1e-12 to 1e12, not {:?}", key,
-                     Text(key));
-  }
-
-  // The index of the value among `words`; zero if absent.
-  size_t Choice(std::string_view key,
-                const std::vector<std::string_view>& words) const {
-    if (!Has(key)) return 0;
-    const auto found = std::ranges::find(words, Lower(Text(key)));
-    if (found != words.end()) return found - words.begin();
-    throw InputError("{} must be {}, not {:?}", key, fmt::join(words, " or "),
-                     Text(key));
-  }
-
-  bool Flag(std::string_view key) const {
-    return Choice(key, {"0", "1", "false", "true"}) % 2 == 1;
-  }
-
- private:
-  void Add(std::string_view field) {
-    const size_t equals = field.find('=');
-    if (equals == std::string_view::npos) {
-      throw InputError("expected key=value, not {:?}", field);
-    }
-    const std::string key = Lower(Trim(field.substr(0, equals)));
-    if (std::ranges::find(kKeys, key) == kKeys.end()) {
-      throw InputError("unknown workload key {:?}; the keys are {}", key,
-                       fmt::join(kKeys, ", "));
-    }
-    if (!values_.emplace(key, Trim(field.substr(equals + 1))).second) {
-      throw InputError("{} is given twice", key);
-    }
-  }
-
-  std::map<std::string, std::string_view, std::less<>> values_;
-};
+}
 
 std::vector<Sequence> ParseSequences(const Fields& fields) {
   if (!fields.Has("q_len") && !fields.Has("kv_len")) {
@@ -138,6 +88,13 @@ CacheKind ParseCache(const Fields& fields) {
 }
 
 std::string DefaultName(const Workload& workload) {
+  if (workload.IsProduct()) {
+    const auto [weights, tokens, form] = workload.product;
+    return fmt::format(
+        "{}-{}x{}{}{}", NameOf(workload.op), weights.rows, weights.columns,
+        workload.op == Op::kMatMul ? fmt::format("-by-{}", tokens) : "",
+        form == ProductForm::kGated ? "-gelu" : "");
+  }
   const Problem problem = workload.ToProblem(DType::kF32);
   std::string name =
       fmt::format("h{}-kv{}-d{}-{}-on-{}", workload.heads, workload.kv_heads,
@@ -154,7 +111,8 @@ std::string DefaultName(const Workload& workload) {
   } else if (workload.cache != CacheKind::kContiguous) {
     name += fmt::format("-{}", NameOf(workload.cache));
   }
-  return name;
+  if (workload.op != Op::kLayer) return name;
+  return fmt::format("layer{}-{}", workload.layer.model_dim, name);
 }
 
 // A '#' within a value, as in name=layer#3, starts no comment.
@@ -163,19 +121,13 @@ std::string_view WithoutComment(std::string_view line) {
   return Trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
 }
 
-}  // namespace
-
-Workload ParseWorkload(std::string_view spec) {
-  const Fields fields(spec);
-  for (const std::string_view key : {"heads", "head_dim"}) {
-    if (!fields.Has(key)) throw InputError("a workload needs {}", key);
-  }
-  fields.Choice("op", {"attention"});
+Workload ParseAttention(const Fields& fields) {
+  fields.Require({"heads", "head_dim"});
   const int heads = fields.Count("heads", 0, 1, kMaxHeads);
   const int head_dim = fields.Count("head_dim", 0, 1, kMaxHeadDim);
   const CacheKind cache = ParseCache(fields);
   Workload workload{
-      .name = std::string(fields.Text("name")),
+      .name = {},
       .heads = heads,
       .kv_heads = fields.Count("kv_heads", heads, 1, kMaxHeads),
       .head_dim = head_dim,
@@ -195,6 +147,71 @@ Workload ParseWorkload(std::string_view spec) {
       !status.ok()) {
     throw InputError("{}", status.message());
   }
+  return workload;
+}
+
+Workload ParseLayer(const Fields& fields) {
+  fields.Require({"model_dim"});
+  Workload workload = ParseAttention(fields);
+  if (workload.cache == CacheKind::kPlain) {
+    throw InputError("a layer appends to a cache, which cache=plain is not");
+  }
+  int64_t tokens = 0;
+  for (const Sequence& sequence : workload.sequences) {
+    tokens += sequence.q_len;
+    if (sequence.q_len > sequence.kv_len)
+      throw InputError("a layer's kv_len includes its q_len");
+  }
+  if (tokens > kMaxMatrixSide)
+    throw InputError("a layer takes at most {} tokens", kMaxMatrixSide);
+  LayerSettings& layer = workload.layer;
+  layer.model_dim = fields.Count("model_dim", 0, 1, kMaxMatrixSide);
+  if (fields.Has("weights")) {
+    layer.weights = fields.Choice("weights", {"f32", "bf16"}) == 0
+                        ? DType::kF32
+                        : DType::kBF16;
+  }
+  layer.qk_norm = fields.Flag("qk_norm");
+  layer.rope = static_cast<RopeSpan>(
+      fields.Choice("rope", {std::from_range, kRopeNames}));
+  if (fields.Has("rope_base"))
+    layer.rope_base = fields.Real("rope_base", /*may_be_zero=*/false);
+  if (fields.Has("rope_scaling"))
+    layer.rope_scaling = fields.Real("rope_scaling", /*may_be_zero=*/false);
+  const Status status =
+      Frequencies().InitForRope({0, layer.rope_base, layer.rope_scaling});
+  if (!status.ok()) throw InputError("{}", status.message());
+  return workload;
+}
+
+Workload ParseProduct(const Fields& fields, Op op) {
+  fields.Require({"rows", "columns"});
+  if (op == Op::kMatMul) fields.Require({"tokens"});
+  const auto side = [&](std::string_view key) {
+    return fields.Count(key, 1, 1, kMaxMatrixSide);
+  };
+  Workload workload;
+  workload.product = {{.rows = side("rows"), .columns = side("columns")},
+                      side("tokens")};
+  if (op == Op::kTwoMatVec) {
+    workload.product.form =
+        fields.Flag("gelu") ? ProductForm::kGated : ProductForm::kPair;
+  }
+  return workload;
+}
+
+}  // namespace
+
+Workload ParseWorkload(std::string_view spec) {
+  const Fields fields(spec);
+  const auto op =
+      static_cast<Op>(fields.Choice("op", {std::from_range, kOpNames}));
+  RequireKeysOf(op, fields);
+  Workload workload = op == Op::kAttention ? ParseAttention(fields)
+                      : op == Op::kLayer   ? ParseLayer(fields)
+                                           : ParseProduct(fields, op);
+  workload.op = op;
+  workload.name = fields.Text("name");
   const auto is_control = [](unsigned char c) { return std::iscntrl(c); };
   if (workload.name.size() > 200 ||
       std::ranges::any_of(workload.name, is_control)) {
@@ -236,6 +253,25 @@ std::string FormatWorkload(const Workload& workload) {
   const auto lengths = [&](int Sequence::* length) {
     return fmt::format("{}", fmt::join(LengthsOf(workload, length), ":"));
   };
+  add("op", NameOf(workload.op), workload.op != Op::kAttention);
+  if (workload.IsProduct()) {
+    add("rows", workload.product.weights.rows);
+    add("columns", workload.product.weights.columns);
+    add("tokens", workload.product.tokens, workload.op == Op::kMatMul);
+    add("gelu", 1, workload.product.form == ProductForm::kGated);
+    return fmt::to_string(fmt::join(fields, ","));
+  }
+  if (workload.op == Op::kLayer) {
+    const LayerSettings& layer = workload.layer;
+    add("model_dim", layer.model_dim);
+    if (layer.weights) add("weights", InfoOf(*layer.weights).name);
+    add("qk_norm", 1, layer.qk_norm);
+    add("rope", kRopeNames.at(std::to_underlying(layer.rope)),
+        layer.rope != RopeSpan::kFull);
+    add("rope_base", layer.rope_base,
+        layer.rope_base != LayerSettings().rope_base);
+    add("rope_scaling", layer.rope_scaling, layer.rope_scaling != 1);
+  }
   add("batch", workload.sequences.size(), workload.sequences.size() > 1);
   add("heads", workload.heads);
   add("kv_heads", workload.kv_heads);

@@ -70,7 +70,7 @@ Comparison Comparer::Compare(const Subject& subject) {
   turns_.GiveTo(Side::kPeers);
   StartSearches(subject.job.workload);
   std::vector<std::unique_ptr<PeerTrial>> trials;
-  std::vector<Rival> rivals = {{Side::kAttune, attune.trial.get()}};
+  std::vector<Rival> rivals = {{Side::kAttune, attune.trial}};
   for (size_t i = 0; i < peers_.size(); ++i) {
     FormSearch& search = *searches_[i];
     const auto earlier = std::ssize(search.attempts());

@@ -6,11 +6,11 @@
 #include <limits>
 #include <string_view>
 
-#include "bench/checked_trial.h"
 #include "bench/peers/elements.h"
 #include "kernels/visibility.h"
 #include "tuner/cpu/stage.h"
 #include "tuner/dtypes.h"
+#include "tuner/fixture.h"
 #include "tuner/measure.h"
 #include "tuner/stopwatch.h"
 
@@ -88,8 +88,8 @@ FormSearch::FormSearch(const Peer& peer, const tuner::Workload& workload,
                       ? cold_bytes
                       : 0),
       threads_(threads),
-      inputs_(workload_, kSeed, threads),
-      checker_(workload_, inputs_, kSeed, threads) {}
+      inputs_(workload_, tuner::LoneTrial::kSeed, threads),
+      checker_(workload_, inputs_, tuner::LoneTrial::kSeed, threads) {}
 
 std::unique_ptr<PeerTrial> FormSearch::MakeTrial(const Form& form) {
   std::weak_ptr<KvRing>& shared = rings_[{form.dtype, form.transposed_keys}];

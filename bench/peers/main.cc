@@ -37,7 +37,14 @@ int Main(int argc, char** argv) {
   StartOpenMp();
   const auto backend = OpenBackend(arguments);
   const tuner::Machine machine = backend->Describe();
-  const std::vector<Subject> subjects = ChooseSubjects(arguments, *backend);
+  std::vector<Subject> subjects = ChooseSubjects(arguments, *backend);
+  const size_t others = std::erase_if(subjects, [](const Subject& subject) {
+    return subject.job.workload.op != tuner::Op::kAttention;
+  });
+  if (others != 0 && !arguments.selection.empty()) {
+    throw tuner::InputError(
+        "this times attention alone; see ./run layer-peers");
+  }
   for (const Subject& subject : subjects)
     RequireRunnable(subject.job, *backend);
 

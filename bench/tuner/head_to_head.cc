@@ -8,7 +8,7 @@
 
 #include "tuner/cli/report_errors.h"
 #include "tuner/cpu/backend.h"
-#include "tuner/inputs.h"
+#include "tuner/fixture.h"
 #include "tuner/json.h"
 #include "tuner/measure.h"
 #include "tuner/results.h"
@@ -25,11 +25,11 @@ struct Setup {
   Setup(const Json& rival, Backend& backend)
       : job{ParseWorkload(rival.at("workload").get<std::string>()),
             ParseDType(rival.at("kv_dtype").get<std::string>())},
-        inputs(job.workload, /*seed=*/1, backend.HostThreads()),
-        stage(backend.Prepare(job.problem(), inputs.tensors())) {}
+        fixture(MakeFixture(job.workload, /*seed=*/1, backend)),
+        stage(fixture->Prepare(job.dtype)) {}
 
   Job job;
-  Inputs inputs;
+  std::unique_ptr<Fixture> fixture;
   std::unique_ptr<Stage> stage;
 };
 

@@ -59,6 +59,7 @@ void PrefetchSlot(const Appending& a) {
 }
 
 void Refit(const Appending& a, int head, const DTypeKernels& kernels) {
+  if (a.before_packing) a.before_packing(head, 0, a.keys.size());
   const int held = a.keys.begin;
   FitStatistics(StatisticsOf<float>(a, head), a.shape.head_dim, held,
                 {a.k.Row(0, head, 0), a.k.token_stride}, a.keys.size());
@@ -91,6 +92,8 @@ void Append(const Appending& a, Executor& executor, std::string_view target) {
     const int start = (first_tile + static_cast<int>(i % tiles)) * kTileKeys;
     const KeyRange keys = Intersect(a.keys, {start, start + kTileKeys});
     const int token = keys.begin - a.keys.begin;
+    if (a.before_packing && !a.fits_statistics)
+      a.before_packing(head, token, keys.size());
     kernels.pack_tile({.head_dim = shape.head_dim,
                        .v_dim = shape.v_dim,
                        .k = {a.k.Row(0, head, token), a.k.token_stride},

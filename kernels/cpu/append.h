@@ -21,6 +21,7 @@ struct Appending {
   Tensor<const float> k;  // From the first of `keys` on.
   Tensor<const float> v;
   bool fits_statistics;
+  BeforePacking before_packing;
 };
 
 void Append(const Appending& appending, Executor& executor,

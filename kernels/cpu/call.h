@@ -113,6 +113,16 @@ inline QueryIndex Locate(const Problem& problem, const Task& task, int row) {
   return {task.kv_head * group + folded % group, folded / group};
 }
 
+// `array` is the call's q, out or states.
+template <class T>
+T* RowOf(const Call& call, const Tensor<T>& array, int sequence,
+         QueryIndex query) {
+  const int* const first_tokens = call.operands.first_tokens;
+  return array.Row(
+      sequence, query.head,
+      ptrdiff_t{query.token} + (first_tokens ? first_tokens[sequence] : 0));
+}
+
 // Even tiles are fastest, except that three rows suit no register file, and
 // groups of seven heads are common.
 inline int RowsPerTile(const Task& task, const Config& config) {
@@ -138,7 +148,7 @@ inline float FinishState(const Call& call, int sequence, QueryIndex query,
     factor = Merge(state, {operands.sinks[query.head], 1}).own;
   }
   if (operands.states.data) {
-    *operands.states.Row(sequence, query.head, query.token) = state;
+    *RowOf(call, operands.states, sequence, query) = state;
   }
   return factor;
 }

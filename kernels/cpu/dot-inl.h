@@ -79,6 +79,19 @@ struct WideningDot : F32Dot {
   }
 };
 
+// Each of the panel rows in `words` words becomes two rows of f32.
+template <class Dot>
+HWY_INLINE void WidenRows(const Word* from, ptrdiff_t words, float* to) {
+  for (const Word* end = from + words; from != end;
+       from += kPanelWidth, to += ptrdiff_t{2} * kPanelWidth) {
+    for (int i = 0; i < kPanelWidth; i += Lanes()) {
+      const Word* pairs = from + Dot::WordOf(i);
+      hn::Store(Dot::template Widen<0>(pairs), DF(), to + i);
+      hn::Store(Dot::template Widen<1>(pairs), DF(), to + kPanelWidth + i);
+    }
+  }
+}
+
 using F16Dot = WideningDot<hwy::float16_t>;
 
 #if ATTUNE_NATIVE_DOT_BF16

@@ -49,8 +49,7 @@ inline KeyBlock LookUpBlock(const Call& call, const Task& task, KeyRange keys,
           call.layout.tile().ValuePanelOffset(0), keys};
 }
 
-// Copies 16-bit tiles to scratch as f32 tiles. Each row of pairs becomes two
-// rows, in K and V alike.
+// Copies 16-bit tiles to scratch as f32 tiles, K and V alike.
 template <class Dot>
 KeyBlock WidenBlock(const Call& call, const Task& task, KeyRange keys,
                     const Scratch& scratch) {
@@ -60,14 +59,8 @@ KeyBlock WidenBlock(const Call& call, const Task& task, KeyRange keys,
   for (int tile = 0; tile < block.Tiles(); ++tile) {
     const Word* from = block.base + block.tile_offsets[tile];
     scratch.tile_offsets[tile] = to - widened;
-    for (const Word* end = from + call.layout.tile().Words(); from != end;
-         from += kPanelWidth, to += ptrdiff_t{2} * kPanelWidth) {
-      for (int i = 0; i < kPanelWidth; i += Lanes()) {
-        const Word* words = from + Dot::WordOf(i);
-        hn::Store(Dot::template Widen<0>(words), DF(), to + i);
-        hn::Store(Dot::template Widen<1>(words), DF(), to + kPanelWidth + i);
-      }
-    }
+    WidenRows<Dot>(from, call.layout.tile().Words(), to);
+    to += 2 * call.layout.tile().Words();
   }
   return {scratch.tiles, scratch.tile_offsets, 2 * block.values_offset, keys};
 }

@@ -95,6 +95,7 @@ Status KvCache::Init(const CacheShape& shape, Buffer memory) {
 }
 
 Status KvCache::CheckRoom(int sequence, int tokens) const {
+  if (!Has(sequence)) return kNoSequence;
   if (tokens < 0) return Status::Error("tokens must not be negative");
   const SequenceState& state = states_[sequence];
   const int64_t end = int64_t{state.length} + tokens;
@@ -119,8 +120,7 @@ Status KvCache::CheckRoom(int sequence, int tokens) const {
 
 Status KvCache::Append(int sequence, int tokens, Tensor<const float> k,
                        Tensor<const float> v, Executor& executor,
-                       std::string_view target) {
-  if (!Has(sequence)) return kNoSequence;
+                       std::string_view target, BeforePacking before) {
   if (const Status status = CheckRoom(sequence, tokens); !status.ok()) {
     return status;
   }
@@ -137,7 +137,8 @@ Status KvCache::Append(int sequence, int tokens, Tensor<const float> k,
        .k = k,
        .v = v,
        .fits_statistics = shape_.dtype == DType::kInt8 &&
-                          !state.statistics_given && state.length < kTileKeys},
+                          !state.statistics_given && state.length < kTileKeys,
+       .before_packing = before},
       executor, target);
   state.length += tokens;
   state.oldest = std::max(state.oldest, state.length - shape_.capacity);

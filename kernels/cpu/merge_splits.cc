@@ -25,10 +25,9 @@ void WriteRows(const Call& call, const Task& task) {
     const QueryIndex query = Locate(call.problem, task, row);
     const float factor =
         FinishState(call, task.sequence, query, call.partials.states[index]);
-    std::transform(
-        merged, merged + v_dim,
-        call.operands.out.Row(task.sequence, query.head, query.token),
-        [factor](float value) { return value * factor; });
+    std::transform(merged, merged + v_dim,
+                   RowOf(call, call.operands.out, task.sequence, query),
+                   [factor](float value) { return value * factor; });
   }
 }
 

@@ -55,6 +55,16 @@ class Prefetcher {
     CloseRoute();
   }
 
+  // The same for runs of `bytes` bytes that begin at start_of(run). `route` is
+  // memory for kMaxPrefetchStreams * (runs + 1) places.
+  template <class StartOf>
+  HWY_INLINE Prefetcher(const char** route, int runs, ptrdiff_t bytes,
+                        int streams, int64_t work, const StartOf& start_of)
+      : turn_(route), idle_(turn_), tile_bytes_(bytes) {
+    PlanRoute(runs, streams, kCursors, work, start_of);
+    CloseRoute();
+  }
+
   // The bytes to move on by in a step that stands for this much work.
   HWY_INLINE ptrdiff_t Stride(int64_t work) const {
     constexpr int64_t kAlmostOne = (int64_t{1} << kRateBits) - 1;

@@ -64,8 +64,7 @@ class RowTile {
   HWY_INLINE void Start() const {
     const Problem& problem = call_.problem;
     ForEachQuery([&](int row, QueryIndex query) HWY_ATTR {
-      PackQuery(row,
-                call_.operands.q.Row(task_.sequence, query.head, query.token));
+      PackQuery(row, RowOf(call_, call_.operands.q, task_.sequence, query));
       states_[row].query = query;
       states_[row].visible = VisibleKeys(
           problem, problem.sequences[task_.sequence], query.token, query.token);
@@ -167,9 +166,9 @@ class RowTile {
       const float sum = Softmax::SumOfWeights(states_[row]);
       const float factor = sum == 0 ? 0 : 1 / sum;
       if (task_.splits == 1) {
-        WriteOutput(
-            row, factor * FinishState(call_, task_.sequence, query, state),
-            call_.operands.out.Row(task_.sequence, query.head, query.token));
+        WriteOutput(row,
+                    factor * FinishState(call_, task_.sequence, query, state),
+                    RowOf(call_, call_.operands.out, task_.sequence, query));
       } else {
         const Partials& partials = call_.partials;
         const size_t index =

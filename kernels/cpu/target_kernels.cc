@@ -1,8 +1,5 @@
 #include "kernels/cpu/target_kernels.h"
 
-#include <array>
-#include <cstdint>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/target_kernels.cc"
 #include "hwy/foreach_target.h"  // Must come before highway.h.
@@ -10,6 +7,7 @@
 #include "hwy/highway.h"
 #include "kernels/cpu/flash-inl.h"
 #include "kernels/cpu/pack-inl.h"
+#include "kernels/cpu/per_target.h"
 #include "kernels/cpu/three_pass-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -20,11 +18,14 @@ template <DType kDType, class Format>
 DTypeKernels KernelsOf(TaskKernel flash) {
   using Dot = Format::KeyDot;
   const bool widens = !Format::kQuantized && Dot::kParts == 2;
-  return {.pack_tile = &PackTile<kDType, float>,
-          .flash = flash,
-          .three_pass = &ThreePass<Format>,
-          .widens = widens,
-          .max_vtile = kMaxRows<Dot>};
+  return {
+      .pack_tile = &PackTile<kDType, float>,
+      .flash = flash,
+      .three_pass = &ThreePass<Format>,
+      .multiply = [](int rows, const Product& product, Prefetcher& prefetcher)
+                      HWY_ATTR { Multiply<Dot>(rows, product, prefetcher); },
+      .widens = widens,
+      .max_vtile = kMaxRows<Dot>};
 }
 
 TargetKernels Kernels() {
@@ -52,48 +53,22 @@ HWY_EXPORT(Kernels);
 
 namespace {
 
-// The targets that this CPU runs, best first. Highway's own choice is global,
-// so it is left to the engine, and calls may differ in their target.
-struct RunnableTargets {
-  RunnableTargets() {
-    int64_t targets =
-        (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET;
-    for (; targets != 0; targets &= targets - 1, ++count) {
-      hwy::ChosenTarget chosen;
-      chosen.Update(targets);
-#if (HWY_TARGETS & (HWY_TARGETS - 1)) == 0
-      kernels[count] = HWY_STATIC_DISPATCH(Kernels)();
-#else
-      kernels[count] = HWY_DISPATCH_TABLE(Kernels)[chosen.GetIndex()]();
-#endif
-      names[count] = kernels[count].name;
-    }
-  }
-
-  std::array<TargetKernels, HWY_MAX_DYNAMIC_TARGETS + 1> kernels{};
-  std::array<std::string_view, HWY_MAX_DYNAMIC_TARGETS + 1> names;
-  size_t count = 0;
-};
-
-const RunnableTargets& Runnable() {
-  static const RunnableTargets kTargets;
+const PerTarget<TargetKernels>& Runnable() {
+  static const PerTarget<TargetKernels> kTargets(
+      ATTUNE_CALL_FOR_TARGET(Kernels));
   return kTargets;
 }
 
 }  // namespace
 
 const TargetKernels& KernelsFor(std::string_view target) {
-  const RunnableTargets& runnable = Runnable();
-  for (size_t i = 0; i < runnable.count; ++i) {
-    if (runnable.names[i] == target) return runnable.kernels[i];
-  }
-  return runnable.kernels[0];
+  return Runnable().For(target);
 }
 
 }  // namespace attune::cpu
 
 std::span<const std::string_view> attune::Targets() {
-  return {cpu::Runnable().names.data(), cpu::Runnable().count};
+  return cpu::Runnable().names();
 }
 
 #endif  // HWY_ONCE

@@ -12,6 +12,7 @@
 #include "kernels/cpu/cache_layout.h"
 #include "kernels/cpu/call.h"
 #include "kernels/cpu/key_statistics.h"
+#include "kernels/cpu/tile_product.h"
 
 namespace attune::cpu {
 
@@ -32,6 +33,7 @@ struct DTypeKernels {
   void (*pack_tile)(const TileRows<float>& rows, Word* tile);
   TaskKernel flash;
   TaskKernel three_pass;
+  MultiplyKernel multiply;  // Rows of queries by packed keys.
   // Whether the target must widen this dtype to f32 before it multiplies.
   bool widens;
   int max_vtile;

@@ -1,4 +1,4 @@
-// The register-tile routine that serves both Q x K and P x V.
+// The register-tile routine that serves Q x K, P x V and the layer's products.
 //
 // Queries, scores and outputs are stored as [columns / 16][rows][16], so that
 // within a panel every row lies at a constant offset and needs no register.
@@ -19,7 +19,7 @@
 
 #include "hwy/highway.h"
 #include "kernels/cpu/lanes-inl.h"
-#include "kernels/cpu/prefetcher.h"
+#include "kernels/cpu/tile_product.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
@@ -49,32 +49,6 @@ constexpr int CursorsFor(int rows) {
              ? 2
              : kMaxPrefetchStreams;
 }
-
-// Where `column` of row 0 lies in a matrix of `rows` rows.
-constexpr ptrdiff_t PanelIndex(int rows, int column) {
-  const auto unsigned_column = static_cast<size_t>(column);
-  return static_cast<ptrdiff_t>(unsigned_column / kPanelWidth * rows *
-                                    kPanelWidth +
-                                unsigned_column % kPanelWidth);
-}
-
-// out = left x right, or out += left x right. The right matrix is cut into
-// pieces of 16 x 16 values, and piece (i, j) starts at
-// right + depth_offsets[i] + column_offsets[j].
-struct Product {
-  const Word* left;
-  const Word* right;
-  const ptrdiff_t* depth_offsets;
-  const ptrdiff_t* column_offsets;
-  float* out;
-  int depth;    // Values summed over.
-  int columns;  // Rounded up to whole vectors in `out`.
-  bool accumulate;
-  // For int8: one for each row, and in Q x K how far the columns' scales lie
-  // from their first words.
-  const RowTerms* terms = nullptr;
-  ptrdiff_t column_scales = 0;
-};
 
 template <class Dot, size_t>
 using Sum = hn::Vec<typename Dot::Sums>;

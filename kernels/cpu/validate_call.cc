@@ -8,8 +8,7 @@
 namespace attune::cpu {
 namespace {
 
-Status ValidateQuerySide(const Problem& problem, const Config& config,
-                         const Operands& operands) {
+Status ValidateRequest(const Problem& problem, const Config& config) {
   if (const Status status = Validate(problem); !status.ok()) return status;
   if (!config.family.empty() && config.family != kFlashFamily &&
       config.family != kThreePassFamily) {
@@ -19,6 +18,10 @@ Status ValidateQuerySide(const Problem& problem, const Config& config,
                 config.block_n, config.block_d, config.prefetch_streams}) < 0) {
     return Status::Error("the config's sizes must not be negative");
   }
+  return {};
+}
+
+Status ValidateOperands(const Problem& problem, const Operands& operands) {
   if ((!operands.q.data || !operands.out.data) && MostRows(problem) != 0) {
     return Status::Error("q and out must not be null");
   }
@@ -32,9 +35,9 @@ KeyRange KeysRead(const Problem& problem, const Sequence& sequence) {
 
 }  // namespace
 
-Status ValidateCall(const Problem& problem, const Config& config,
-                    const Operands& operands, const KvCache& cache) {
-  const Status status = ValidateQuerySide(problem, config, operands);
+Status ValidateSetup(const Problem& problem, const Config& config,
+                     const KvCache& cache) {
+  const Status status = ValidateRequest(problem, config);
   if (!status.ok()) return status;
   const CacheShape& shape = cache.shape();
   if (problem.sequences.size() > static_cast<size_t>(shape.sequences)) {
@@ -48,6 +51,14 @@ Status ValidateCall(const Problem& problem, const Config& config,
   if (shape.kind != problem.cache || shape.page_size != problem.page_size) {
     return Status::Error("the cache's kind or page_size is not the problem's");
   }
+  return {};
+}
+
+Status ValidateCall(const Problem& problem, const Config& config,
+                    const Operands& operands, const KvCache& cache) {
+  Status status = ValidateSetup(problem, config, cache);
+  if (status.ok()) status = ValidateOperands(problem, operands);
+  if (!status.ok()) return status;
   for (int b = 0; b < std::ssize(problem.sequences); ++b) {
     const Sequence& sequence = problem.sequences[b];
     // Another thread may be changing a sequence that this call leaves out.
@@ -65,7 +76,8 @@ Status ValidateCall(const Problem& problem, const Config& config,
 
 Status ValidateCall(const Problem& problem, const Config& config,
                     const Operands& operands, const PlainKv& kv) {
-  const Status status = ValidateQuerySide(problem, config, operands);
+  Status status = ValidateRequest(problem, config);
+  if (status.ok()) status = ValidateOperands(problem, operands);
   if (!status.ok()) return status;
   if (problem.cache != CacheKind::kPlain) {
     return Status::Error("for plain keys and values, cache must be kPlain");

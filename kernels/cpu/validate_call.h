@@ -7,6 +7,10 @@
 
 namespace attune::cpu {
 
+// All that does not depend on what the cache holds.
+Status ValidateSetup(const Problem& problem, const Config& config,
+                     const KvCache& cache);
+
 Status ValidateCall(const Problem& problem, const Config& config,
                     const Operands& operands, const KvCache& cache);
 Status ValidateCall(const Problem& problem, const Config& config,

@@ -1,17 +1,6 @@
 #include "kernels/cpu/workspace.h"
 
 namespace attune::cpu {
-namespace {
-
-// Adds an aligned array to a region of `bytes` bytes, and returns its offset.
-template <class T>
-size_t Take(size_t& bytes, size_t count) {
-  const size_t offset = bytes;
-  bytes += RoundUp(count * sizeof(T), Buffer::kAlignment);
-  return offset;
-}
-
-}  // namespace
 
 WorkspaceLayout::WorkspaceLayout(const Problem& problem,
                                  const WorkspaceNeeds& needs)
@@ -19,31 +8,23 @@ WorkspaceLayout::WorkspaceLayout(const Problem& problem,
   const size_t rows = needs.task_rows;
   const size_t tiles = needs.block_tiles;
   const int v_dim = problem.ValueDim();
-  runs_ = Take<TaskQueue::Run>(shared_bytes_, needs.workers);
-  tasks_ = Take<Task>(shared_bytes_, needs.tasks);
-  finished_ = Take<int>(shared_bytes_, needs.slots);
-  partial_out_ = Take<float>(shared_bytes_, needs.slots * rows * v_dim);
-  partial_states_ = Take<SoftmaxState>(shared_bytes_, needs.slots * rows);
+  runs_ = shared_.Add<TaskQueue::Run>(needs.workers);
+  tasks_ = shared_.Add<Task>(needs.tasks);
+  finished_ = shared_.Add<int>(needs.slots);
+  partial_out_ = shared_.Add<float>(needs.slots * rows * v_dim);
+  partial_states_ = shared_.Add<SoftmaxState>(needs.slots * rows);
 
   const TileLayout tile(problem.kv_dtype, problem.head_dim, v_dim);
-  queries_ =
-      Take<Word>(worker_bytes_, rows * RoundUp(problem.head_dim, kPanelWidth));
-  scores_ = Take<float>(worker_bytes_, tiles * kTileKeys * needs.tile_rows);
-  outputs_ = Take<float>(worker_bytes_, rows * RoundUp(v_dim, kPanelWidth));
-  rows_ = Take<RowState>(worker_bytes_, rows);
-  query_terms_ = Take<RowTerms>(worker_bytes_, rows);
-  tiles_ =
-      Take<Word>(worker_bytes_,
-                 needs.stages_blocks ? tiles * tile.Words() * tile.pack : 0);
-  tile_offsets_ = Take<ptrdiff_t>(worker_bytes_, tiles);
+  queries_ = worker_.Add<Word>(rows * RoundUp(problem.head_dim, kPanelWidth));
+  scores_ = worker_.Add<float>(tiles * kTileKeys * needs.tile_rows);
+  outputs_ = worker_.Add<float>(rows * RoundUp(v_dim, kPanelWidth));
+  rows_ = worker_.Add<RowState>(rows);
+  query_terms_ = worker_.Add<RowTerms>(rows);
+  tiles_ = worker_.Add<Word>(
+      needs.stages_blocks ? tiles * tile.Words() * tile.pack : 0);
+  tile_offsets_ = worker_.Add<ptrdiff_t>(tiles);
   prefetch_route_ =
-      Take<const char*>(worker_bytes_, (2 * tiles + 1) * kMaxPrefetchStreams);
-
-  // Hardware prefetchers run on to the end of a page, and would pull a
-  // neighbour's lines away from it.
-  constexpr size_t kPage = 4096;
-  shared_bytes_ += kPage;
-  worker_bytes_ += kPage;
+      worker_.Add<const char*>((2 * tiles + 1) * kMaxPrefetchStreams);
 }
 
 Partials WorkspaceLayout::SplitResults(std::byte* base) const {
@@ -52,7 +33,7 @@ Partials WorkspaceLayout::SplitResults(std::byte* base) const {
 }
 
 Scratch WorkspaceLayout::WorkerScratch(std::byte* base, int worker) const {
-  base += shared_bytes_ + worker * worker_bytes_;
+  base += shared_.bytes() + worker * worker_.bytes();
   return {At<Word>(base, queries_),
           At<float>(base, scores_),
           At<float>(base, outputs_),

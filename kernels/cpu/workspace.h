@@ -9,6 +9,7 @@
 #include "attune/problem.h"
 #include "kernels/cpu/call.h"
 #include "kernels/cpu/task_queue.h"
+#include "kernels/parts.h"
 
 namespace attune::cpu {
 
@@ -27,7 +28,7 @@ class WorkspaceLayout {
  public:
   WorkspaceLayout(const Problem& problem, const WorkspaceNeeds& needs);
 
-  size_t bytes() const { return shared_bytes_ + workers_ * worker_bytes_; }
+  size_t bytes() const { return shared_.bytes() + workers_ * worker_.bytes(); }
 
   TaskQueue::Run* Runs(std::byte* base) const {
     return At<TaskQueue::Run>(base, runs_);
@@ -39,15 +40,10 @@ class WorkspaceLayout {
   Scratch WorkerScratch(std::byte* base, int worker) const;
 
  private:
-  template <class T>
-  static T* At(std::byte* base, size_t offset) {
-    return reinterpret_cast<T*>(base + offset);
-  }
-
   int workers_;
   int task_rows_;
-  size_t shared_bytes_ = 0;
-  size_t worker_bytes_ = 0;
+  Parts shared_;
+  Parts worker_;
   // Offsets from the start of the workspace.
   size_t runs_, tasks_, finished_, partial_out_, partial_states_;
   // Offsets from the start of a worker's part.

@@ -45,8 +45,12 @@ Row Attend(const Problem& problem, const Operands& operands,
     const double bias =
         operands.bias.data ? operands.bias.Row(batch, head, token)[j] : 0.0;
     if (bias == kHidden) continue;
-    double score = Score(problem, operands.q.Row(batch, head, token),
-                         k.Row(batch, kv_head, j));
+    double score = Score(
+        problem,
+        operands.q.Row(
+            batch, head,
+            token + (operands.first_tokens ? operands.first_tokens[batch] : 0)),
+        k.Row(batch, kv_head, j));
     if (operands.alibi) score -= double{operands.alibi[head]} * std::abs(p - j);
     scores.emplace_back(j, score + bias);
     row.max = std::max(row.max, score + bias);

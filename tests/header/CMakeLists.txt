@@ -15,12 +15,26 @@ add_custom_command(OUTPUT ${made_up}/tuned.h
     --max-error 0.01 -o ${made_up}/tuned.h
   DEPENDS attune made_up.jsonl
   VERBATIM)
-add_custom_target(test_headers DEPENDS ${swept}/tuned.h ${made_up}/tuned.h)
+# It has no entry for attention.
+set(products ${CMAKE_CURRENT_BINARY_DIR}/products)
+add_custom_command(OUTPUT ${products}/tuned.h
+  COMMAND attune export ${CMAKE_CURRENT_SOURCE_DIR}/made_up.jsonl
+    --name vector -o ${products}/tuned.h
+  DEPENDS attune made_up.jsonl
+  VERBATIM)
+add_custom_target(test_headers
+  DEPENDS ${swept}/tuned.h ${made_up}/tuned.h ${products}/tuned.h)
 
 add_executable(engine_loop ${PROJECT_SOURCE_DIR}/examples/engine_loop.cc)
 add_dependencies(engine_loop test_headers)
 target_include_directories(engine_loop PRIVATE ${swept})
 target_link_libraries(engine_loop PRIVATE attune_options attune::kernels)
+
+add_executable(layer_loop ${PROJECT_SOURCE_DIR}/examples/layer_loop.cc)
+add_dependencies(layer_loop test_headers)
+target_include_directories(layer_loop PRIVATE ${products})
+target_link_libraries(layer_loop PRIVATE attune_options attune::layer)
+add_test(NAME layer_loop COMMAND layer_loop)
 
 # As strict as a user's build may be, and with nothing of Attune's but the header.
 add_executable(lookup_tests lookup_test.cc)

@@ -178,5 +178,35 @@ TEST(Lookup, NeverCrossesDeviceOrDTypeOnRandomShapes) {
   EXPECT_GT(matched, 100);
 }
 
+TEST(LookupProduct, GivesTheSweptConfig) {
+  constexpr ProductChoice kVector =
+      LookupProduct({DType::kBF16, 4096, 2048}, 4, "CPU A");
+  ASSERT_EQ(kVector.match, Match::kExact);
+  EXPECT_EQ(kVector.config.target, "AVX2");
+  EXPECT_EQ(kVector.config.block_n, 32);
+  EXPECT_EQ(kVector.config.block_d, 512);
+  EXPECT_EQ(kVector.config.prefetch_streams, 2);
+  EXPECT_TRUE(kVector.config.streaming_stores);
+  EXPECT_EQ(LookupProduct({DType::kBF16, 4096, 2048, 1, ProductForm::kGated})
+                .config.block_n,
+            48);
+  EXPECT_EQ(LookupProduct({DType::kBF16, 6144, 4096, 512}).config.block_m, 512);
+}
+
+TEST(LookupProduct, FallsBackToASimilarOneAndThenToTheDefault) {
+  const ProductChoice near = LookupProduct({DType::kBF16, 4096, 4096, 1000});
+  ASSERT_EQ(near.match, Match::kNearest);
+  EXPECT_EQ(near.config.vtile, 5);
+  EXPECT_EQ(near.config.block_m, 0) << "512 only meant all the tokens";
+  EXPECT_EQ(LookupProduct({DType::kBF16, 4096, 2048}, 8).match,
+            Match::kNearest);
+  EXPECT_EQ(LookupProduct({DType::kF32, 4096, 2048}).match, Match::kDefault);
+  EXPECT_EQ(LookupProduct({DType::kBF16, 4096, 2048, 2}).match,
+            Match::kDefault);
+  EXPECT_EQ(LookupProduct({DType::kBF16, 100, 2048}).match, Match::kDefault);
+  EXPECT_EQ(LookupProduct({DType::kBF16, 4096, 2048}, 4, "CPU Z").match,
+            Match::kDefault);
+}
+
 }  // namespace
 }  // namespace attune::tuned

@@ -18,5 +18,5 @@ add_executable(kernel_tests
   softmax_state_test.cc
   targets_test.cc)
 target_link_libraries(kernel_tests PRIVATE
-  attune_options attune::kernels attune_highway GTest::gtest_main)
+  attune_options attune::layer attune_highway GTest::gtest_main)
 add_test(NAME kernel_tests COMMAND kernel_tests)

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "attune/layer.h"
 #include "attune/thread_pool.h"
 #include "gtest/gtest.h"
 #include "kernels/arithmetic.h"
@@ -88,6 +89,36 @@ TEST(Allocation, ASteadyStateStepMakesNone) {
     EXPECT_EQ(allocations, before) << Describe(config);
     EXPECT_EQ(workspace.size(), workspace_bytes) << Describe(config);
   }
+}
+
+TEST(Allocation, ASteadyStateLayerMakesNone) {
+  Weights qkv;
+  Weights out;
+  Frequencies rope;
+  KvCache cache;
+  ASSERT_TRUE(qkv.Init({DType::kBF16, 256, 96}).ok() &&
+              out.Init({DType::kBF16, 96, 128}).ok() &&
+              rope.InitForRope({64}).ok() &&
+              cache.Init({.kv_heads = 1, .head_dim = 64, .capacity = 40}).ok());
+  const Sequence sequence{.q_len = 40, .kv_len = 40};
+  const Problem problem{
+      .heads = 2, .kv_heads = 1, .head_dim = 64, .sequences = {&sequence, 1}};
+  std::vector<float> values(size_t{40} * 96);
+  const Matrix<float> x{values.data(), 40, 96};
+  ThreadPool pool(2);
+  Buffer workspace;
+  const auto step = [&] {
+    return cache.Truncate(0, 0).ok() &&
+           AttendLayer(problem, {.qkv = &qkv, .out = &out, .rope = &rope}, {},
+                       x, x, cache, pool, workspace)
+               .ok();
+  };
+  ASSERT_TRUE(step());
+  const int before = allocations;
+  const size_t workspace_bytes = workspace.size();
+  ASSERT_TRUE(step());
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(workspace.size(), workspace_bytes);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ add_executable(tuner_tests
   cli_test.cc
   cpu_test.cc
   faults_test.cc
+  layer_sweep_test.cc
   model_search_test.cc
   property_test.cc
   replay_test.cc

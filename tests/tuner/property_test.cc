@@ -164,8 +164,8 @@ TEST(Property, WorkCountsTheVisiblePairsAndKeys) {
     const Work f32 = WorkOf(w.ToProblem(DType::kF32));
     SCOPED_TRACE(FormatWorkload(w));
     ASSERT_EQ(f32.flops, 2 * w.heads * (w.head_dim + w.v_dim) * pairs);
-    ASSERT_EQ(f32.kv_bytes, 4 * values);
-    ASSERT_EQ(WorkOf(w.ToProblem(DType::kBF16)).kv_bytes, 2 * values);
+    ASSERT_EQ(f32.bytes, 4 * values);
+    ASSERT_EQ(WorkOf(w.ToProblem(DType::kBF16)).bytes, 2 * values);
   }
 }
 

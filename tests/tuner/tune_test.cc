@@ -50,7 +50,7 @@ class Tuning : public testing::Test {
          .space = Space(backend.Families(job.problem()), overrides),
          .backend = backend,
          .stage = *backend.Prepare(job.problem(), inputs.tensors()),
-         .checker = checker,
+         .check = [&](Trial& trial) { return checker.Check(trial, job.dtype); },
          .limits = {ScriptedBackend::kPeakFlops, ScriptedBackend::kReadBytes},
          .strategy = strategy,
          .seed = 1,
@@ -360,8 +360,8 @@ TEST(Measure, MediansIgnoreOutliers) {
 
 TEST(Measure, TheFloorIsSetByTheTighterLimit) {
   const Limits limits{.peak_flops = 100, .read_bytes = 10};
-  EXPECT_EQ(limits.Floor({.flops = 300, .kv_bytes = 20}), 3);
-  EXPECT_EQ(limits.Floor({.flops = 300, .kv_bytes = 50}), 5);
+  EXPECT_EQ(limits.Floor({.flops = 300, .bytes = 20}), 3);
+  EXPECT_EQ(limits.Floor({.flops = 300, .bytes = 50}), 5);
 }
 
 }  // namespace

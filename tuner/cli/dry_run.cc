@@ -14,16 +14,11 @@ struct Listing {
 
 std::vector<Listing> List(const SweepOptions& options, const Backend& backend) {
   std::vector<Listing> listings;
-  for (const Workload& workload : options.workloads) {
-    for (const DType dtype : options.dtypes) {
-      Listing& listing =
-          listings.emplace_back(Listing{{workload, dtype}, {}, {}});
-      const Job& job = listing.job;
-      RequireRunnable(job, backend);
-      const Space space(backend.Families(job.problem()), options.overrides);
-      for (size_t id = 0; id < space.size(); ++id) {
-        listing.candidates.push_back(space[id]);
-      }
+  for (const PlannedJob& job : JobsOf(options, backend)) {
+    Listing& listing = listings.emplace_back(Listing{job, {}, {}});
+    const Space space(FamiliesOf(job, backend), job.overrides);
+    for (size_t id = 0; id < space.size(); ++id) {
+      listing.candidates.push_back(space[id]);
     }
   }
   return listings;

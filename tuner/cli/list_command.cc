@@ -3,7 +3,7 @@
 #include "fmt/ranges.h"
 #include "tuner/cli/commands.h"
 #include "tuner/cli/table.h"
-#include "tuner/dtypes.h"
+#include "tuner/fixture.h"
 #include "tuner/json.h"
 #include "tuner/presets.h"
 #include "tuner/workload_spec.h"
@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kLargeWorkload =
     "heads=8,kv_heads=1,head_dim=256,q_len=4k";
 
-Json Describe(const Workload& workload) {
+Json DescribeAttention(const Workload& workload) {
   const auto lengths = [&](int Sequence::* length) {
     const std::vector<int> values = LengthsOf(workload, length);
     return values.size() == 1 ? Json(values.front()) : Json(values);
@@ -37,8 +37,20 @@ Json Describe(const Workload& workload) {
           {"sinks", workload.sinks},
           {"alibi", workload.alibi},
           {"cache", NameOf(workload.cache)},
-          {"page_size", workload.page_size},
-          {"spec", FormatWorkload(workload)}};
+          {"page_size", workload.page_size}};
+}
+
+Json Describe(const Workload& workload) {
+  const ProductShape& product = workload.product;
+  Json json = workload.IsProduct() ? Json{{"name", workload.name},
+                                          {"rows", product.weights.rows},
+                                          {"columns", product.weights.columns},
+                                          {"tokens", product.tokens}}
+                                   : DescribeAttention(workload);
+  json["op"] = NameOf(workload.op);
+  if (workload.op == Op::kLayer) json["model_dim"] = workload.layer.model_dim;
+  json["spec"] = FormatWorkload(workload);
+  return json;
 }
 
 // Each on the first kind of cache and dtype that it accepts.
@@ -58,6 +70,12 @@ std::vector<FamilySpace> AllFamilies(const Backend& backend) {
         continue;
       }
     }
+  }
+  if (backend.Describe().backend != "cpu") return all;
+  for (const std::string_view op :
+       {"matvec", "two_matvec", "matmul,tokens=4k"}) {
+    all.append_range(FamiliesOf(
+        {ParseWorkload(fmt::format("rows=8k,columns=8k,op={}", op))}, backend));
   }
   return all;
 }

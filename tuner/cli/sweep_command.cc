@@ -22,7 +22,7 @@ void DropUnsupported(SweepOptions& options, const Backend& backend) {
   std::erase_if(supported, [&](DType dtype) {
     try {
       for (const Workload& workload : options.workloads)
-        backend.Families(workload.ToProblem(dtype));
+        FamiliesOf({workload, dtype}, backend);
       return false;
     } catch (const InputError&) {
       return true;

@@ -40,6 +40,7 @@ template <class T>
 T Total(const SweepOutcome& outcome, T Winner::* field) {
   T total = 0;
   for (const Winner& winner : outcome.winners) total += winner.*field;
+  for (const Winner& winner : outcome.parts) total += winner.*field;
   return total;
 }
 
@@ -48,6 +49,8 @@ Json ToJson(const SweepOptions& options, const SweepOutcome& outcome,
   Json json = {{"winners", Json::array()}, {"failures", Json::array()}};
   for (const Winner& winner : outcome.winners)
     json["winners"].push_back(ToJson(winner, machine));
+  for (const Winner& part : outcome.parts)
+    json["parts"].push_back(ToJson(part, machine));
   for (const Failure& failure : outcome.failures) {
     json["failures"].push_back({{"name", failure.workload.name},
                                 {"kv_dtype", InfoOf(failure.dtype).name},
@@ -74,7 +77,7 @@ void PrintTables(const SweepOptions& options, const SweepOutcome& outcome,
                machine.backend == "cpu"
                    ? fmt::format(", threads: {}", machine.threads)
                    : "");
-  PrintWinners(outcome.winners);
+  PrintWinners(outcome.winners, outcome.parts);
   if (!machine.limit_note.empty()) fmt::println("Note: {}", machine.limit_note);
   if (!options.max_error) return;
   fmt::println("\nThe fastest KV dtype with an error of at most {:g}:",

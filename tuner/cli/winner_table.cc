@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 #include <set>
 
 #include "fmt/ranges.h"
@@ -46,12 +48,35 @@ std::vector<std::string> MeanFractions(std::span<const Winner> winners) {
   return means;
 }
 
+void PrintStages(std::span<const Winner> winners) {
+  std::vector<TableRow> rows = {{"layer", "dtype", "qkv ms", "append ms",
+                                 "attention ms", "out ms", "us a token"}};
+  for (const Winner& winner : winners) {
+    if (winner.stages_ms.size() != 4) continue;
+    TableRow& row = rows.emplace_back(TableRow{
+        winner.job.workload.name, std::string(InfoOf(winner.job.dtype).name)});
+    for (const auto& [stage, ms] : winner.stages_ms)
+      row.push_back(Milliseconds(ms));
+    row.push_back(Milliseconds(1000 * winner.time_ms /
+                               PartsOf(winner.job).front().product().tokens));
+  }
+  if (rows.size() == 1) return;
+  fmt::println("");
+  PrintTable("<<>>>>>", rows);
+}
+
 }  // namespace
 
-void PrintWinners(std::span<const Winner> winners) {
-  std::set<std::string> axes;
+void PrintWinners(std::span<const Winner> asked,
+                  std::span<const Winner> parts) {
+  std::vector<Winner> winners(std::from_range, asked);
+  winners.append_range(parts);
+  // A layer's config is that of its parts, which have rows of their own.
+  std::map<Op, std::set<std::string>> axes;
   for (const Winner& winner : winners) {
-    for (const auto& [axis, value] : winner.candidate.config) axes.insert(axis);
+    if (winner.job.workload.op == Op::kLayer) continue;
+    axes[winner.job.workload.op].insert_range(
+        std::views::keys(winner.candidate.config));
   }
   std::vector<TableRow> rows = {{"workload", "dtype", "ms", "+/-", "vs default",
                                  "vs baseline", "error", "of limit", "tried",
@@ -60,7 +85,7 @@ void PrintWinners(std::span<const Winner> winners) {
     std::optional<double> gain = winner.default_time_ms;
     if (gain) *gain /= winner.time_ms;
     std::vector<std::string> values;
-    for (const std::string& axis : axes) {
+    for (const std::string& axis : axes[winner.job.workload.op]) {
       const auto value = winner.candidate.config.find(axis);
       values.push_back(value == winner.candidate.config.end()
                            ? "-"
@@ -73,13 +98,21 @@ void PrintWinners(std::span<const Winner> winners) {
          fmt::format("{:.0f}%", 100 * winner.limit_fraction),
          fmt::to_string(winner.candidates), fmt::to_string(winner.ties.size()),
          fmt::format("{} {}", winner.candidate.family,
-                     fmt::join(values, "/"))});
+                     winner.job.workload.op == Op::kLayer
+                         ? "of its parts"
+                         : fmt::to_string(fmt::join(values, "/")))});
   }
   PrintTable("<<>>>>>>>><", rows);
-  fmt::println("\nwinner: family {}", fmt::join(axes, "/"));
-  if (const auto means = MeanFractions(winners); !means.empty()) {
+  fmt::println("");
+  for (const auto& [op, names] : axes) {
+    if (names.empty()) continue;
+    fmt::println("winner: {} {}", op == Op::kAttention ? "family" : NameOf(op),
+                 fmt::join(names, "/"));
+  }
+  if (const auto means = MeanFractions(asked); !means.empty()) {
     fmt::println("Geometric mean of the limit: {}", fmt::join(means, ", "));
   }
+  PrintStages(winners);
 }
 
 }  // namespace attune::tuner

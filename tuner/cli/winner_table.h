@@ -8,7 +8,7 @@
 namespace attune::tuner {
 
 // A row for each winner, and each dtype's geometric mean of the limit.
-void PrintWinners(std::span<const Winner> winners);
+void PrintWinners(std::span<const Winner> asked, std::span<const Winner> parts);
 
 }  // namespace attune::tuner
 

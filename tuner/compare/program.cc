@@ -122,7 +122,7 @@ std::vector<std::string> Program::Command(const char* command) const {
 
 double Program::Timeout(const Job& job) const {
   return options_.timeout.value_or(kUsualTimeout +
-                                   WorkOf(job.problem()).flops / kSlowestFlops);
+                                   WorkOf(job).flops / kSlowestFlops);
 }
 
 Runner::Runner(const Program& program, const Job& job,

@@ -7,17 +7,15 @@
 #include "fmt/ranges.h"
 #include "tuner/compare/protocol.h"
 #include "tuner/findings.h"
+#include "tuner/fixture.h"
 #include "tuner/printable.h"
 #include "tuner/sampler.h"
-#include "tuner/sweep.h"
 #include "tuner/workload_spec.h"
 
 namespace attune::tuner::compare {
 namespace {
 
-using Words = std::span<const std::string_view>;
-
-constexpr uint64_t kSeed = 1;
+using Request = std::span<const std::string_view>;
 
 void Answer(std::vector<std::string> words) {
   for (std::string& word : words) word = Printable(word);
@@ -28,7 +26,7 @@ void Answer(std::vector<std::string> words) {
 
 // From a family's name and AXIS=VALUE words. The config may be another build's,
 // so new axes take their default, and those that are gone are dropped.
-Candidate Adopt(Words words, const std::vector<FamilySpace>& families) {
+Candidate Adopt(Request words, const std::vector<FamilySpace>& families) {
   const auto family =
       std::ranges::find(families, words[0], &FamilySpace::family);
   if (family == families.end()) throw InputError("no family {}", words[0]);
@@ -48,25 +46,12 @@ Candidate Adopt(Words words, const std::vector<FamilySpace>& families) {
   return {family->family, config};
 }
 
-struct Loaded {
-  Loaded(Job chosen, const Candidate& candidate, Backend& backend)
-      : job(std::move(chosen)),
-        inputs(job.workload, kSeed, backend.HostThreads()),
-        stage(backend.Prepare(job.problem(), inputs.tensors())),
-        trial(stage->MakeTrial(candidate)) {}
-
-  Job job;
-  Inputs inputs;
-  std::unique_ptr<Stage> stage;
-  std::unique_ptr<Trial> trial;
-};
-
 class Worker {
  public:
   Worker(Backend& backend, const std::function<BuildInfo()>& build)
       : backend_(backend), build_(build), sampler_(backend) {}
 
-  void Handle(Words words) {
+  void Handle(Request words) {
     // What an exception means depends on how far the request has come.
     failure_ = protocol::kFailed;
     try {
@@ -81,7 +66,7 @@ class Worker {
   }
 
  private:
-  std::vector<std::string> Dispatch(std::string_view request, Words words) {
+  std::vector<std::string> Dispatch(std::string_view request, Request words) {
     if (request == "describe") return Describe();
     if (request == "load" && words.size() >= 2) return Load(words);
     if (request == "check" && loaded_) return Check();
@@ -101,7 +86,7 @@ class Worker {
                         build.flags)};
   }
 
-  std::vector<std::string> Load(Words words) {
+  std::vector<std::string> Load(Request words) {
     loaded_.reset();
     failure_ = protocol::kUnsupported;
     const Job job{ParseWorkload(words[0]), ParseDType(words[1])};
@@ -111,17 +96,15 @@ class Worker {
     if (words.size() == 2) return {};
     failure_ = protocol::kInvalid;
     const Candidate candidate =
-        Adopt(words.subspan(2), backend_.Families(job.problem()));
+        Adopt(words.subspan(2), FamiliesOf(job, backend_));
     failure_ = protocol::kFailed;
-    loaded_ = std::make_unique<Loaded>(job, candidate, backend_);
+    loaded_ = std::make_unique<LoneTrial>(job, candidate, backend_);
     loaded_->stage->GetReadyToTime();
     return {};
   }
 
   std::vector<std::string> Check() {
-    const Verdict verdict = Checker(loaded_->job.workload, loaded_->inputs,
-                                    kSeed, backend_.HostThreads())
-                                .Check(*loaded_->trial, loaded_->job.dtype);
+    const Verdict verdict = loaded_->Check();
     if (verdict.pruned) throw Pruned(verdict.fault);
     if (!verdict.ok()) throw KernelError(verdict.fault);
     return {fmt::format("{}", verdict.error)};
@@ -139,7 +122,7 @@ class Worker {
   Backend& backend_;
   const std::function<BuildInfo()>& build_;
   Sampler sampler_;
-  std::unique_ptr<Loaded> loaded_;
+  std::unique_ptr<LoneTrial> loaded_;
   std::string_view failure_;
 };
 

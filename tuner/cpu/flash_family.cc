@@ -19,17 +19,6 @@ using attune::cpu::Task;
 constexpr int kMaxConfigSize = 4096;
 constexpr int kMaxRowsBoundByMemory = 16;
 
-Config ToConfig(const Settings& settings) {
-  return {.family = kFlashFamily,
-          .target = TargetOf(settings),
-          .vtile = SizeOf(settings, "vtile"),
-          .target_parallelism = SizeOf(settings, "target_parallelism"),
-          .block_m = SizeOf(settings, "block_m"),
-          .block_n = SizeOf(settings, "block_n"),
-          .block_d = SizeOf(settings, "block_d"),
-          .prefetch_streams = SizeOf(settings, "prefetch_streams")};
-}
-
 Settings ToSettings(const Config& config) {
   return {{"target", std::string(config.target)},
           {"vtile", config.vtile},
@@ -70,8 +59,8 @@ FamilySpace FlashSpace(const Problem& problem, int workers) {
   std::map<std::array<int, 3>, int> split_tasks;
   const auto signature =
       [=](const Settings& settings) mutable -> std::optional<std::vector<int>> {
-    if (!IsValid(ToConfig(settings))) return {};
-    const Config config = Resolve(problem, ToConfig(settings), workers);
+    if (!IsValid(FlashConfig(settings))) return {};
+    const Config config = Resolve(problem, FlashConfig(settings), workers);
     const auto [splits, is_new] = split_tasks.try_emplace(
         {config.block_m, config.vtile, config.target_parallelism});
     if (is_new) splits->second = Plan(problem, config).slots();
@@ -153,7 +142,7 @@ void AddPlanEdges(const Problem& problem, Config config, int sequence,
 }
 
 Kernel Bind(const Settings& settings) {
-  const Config config = ToConfig(settings);
+  const Config config = FlashConfig(settings);
   Kernel kernel = LibraryKernel(config);
   kernel.edges = [config, tile_edges = kernel.edges](const Problem& problem,
                                                      int sequence) {
@@ -165,6 +154,17 @@ Kernel Bind(const Settings& settings) {
 }
 
 }  // namespace
+
+Config FlashConfig(const Settings& settings) {
+  return {.family = kFlashFamily,
+          .target = TargetOf(settings),
+          .vtile = SizeOf(settings, "vtile"),
+          .target_parallelism = SizeOf(settings, "target_parallelism"),
+          .block_m = SizeOf(settings, "block_m"),
+          .block_n = SizeOf(settings, "block_n"),
+          .block_d = SizeOf(settings, "block_d"),
+          .prefetch_streams = SizeOf(settings, "prefetch_streams")};
+}
 
 Family FlashFamily() {
   return {std::string(kFlashFamily), FlashSpace, Bind,

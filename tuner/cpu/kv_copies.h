@@ -11,6 +11,11 @@
 
 namespace attune::tuner::cpu {
 
+// Whether a timed call finds its cache out of the CPU's, as in decode.
+inline bool IsTimedCold(const Problem& problem) {
+  return Longest(problem, &Sequence::q_len) <= 8;
+}
+
 // Copies of a problem's keys and values that are used in turn, as a model's
 // layers are. Between calls each holds all but the new tokens.
 class KvCopies {

@@ -14,10 +14,6 @@ namespace {
 // A ring has room for chunks of at least this many tokens.
 constexpr int kMinRingChunk = 64;
 
-void Require(Status status) {
-  if (!status.ok()) throw KernelError(status.message());
-}
-
 int Capacity(const Problem& problem) {
   return std::max(Longest(problem, &Sequence::kv_len), 1);
 }
@@ -75,6 +71,8 @@ class CachedKv final : public LayerKv {
           b, std::max(sequences_[b].kv_len - sequences_[b].q_len, 0)));
     }
   }
+
+  KvCache* cache() override { return &cache_; }
 
   Status Attend(const Kernel& kernel, const Operands& operands,
                 Executor& threads, Buffer& workspace) const override {

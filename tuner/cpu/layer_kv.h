@@ -33,6 +33,8 @@ class LayerKv {
 
   virtual void AppendNew(Executor& threads, std::string_view target) = 0;
   virtual void DropNew() = 0;
+  // Null for plain arrays.
+  virtual KvCache* cache() { return nullptr; }
   virtual Status Attend(const Kernel& kernel, const Operands& operands,
                         Executor& threads, Buffer& workspace) const = 0;
 };

@@ -15,6 +15,8 @@ Axis TargetAxis();
 std::string_view TargetOf(const Settings& settings);
 int TargetIndex(std::string_view target);
 
+Config FlashConfig(const Settings& settings);
+
 // Its edges are those of the cache's tiles.
 Kernel LibraryKernel(const Config& config);
 

@@ -8,13 +8,6 @@
 #include "tuner/stopwatch.h"
 
 namespace attune::tuner::cpu {
-namespace {
-
-bool IsTimedCold(const Problem& problem) {
-  return Longest(problem, &Sequence::q_len) <= CpuStage::kMaxColdTokens;
-}
-
-}  // namespace
 
 class CpuStage::CpuTrial final : public Trial {
  public:
@@ -82,7 +75,7 @@ double CpuStage::Call(const Kernel& kernel, KvCopies& copies, bool guarded) {
   kernel_seconds_ += seconds;
   const bool changed = guarded && cache_guard_.Restore();
   layer.DropNew();
-  if (!status.ok()) throw KernelError(status.message());
+  Require(status);
   if (changed) throw KernelError("it changed the cache");
   return seconds;
 }

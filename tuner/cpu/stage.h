@@ -14,9 +14,6 @@ namespace attune::tuner::cpu {
 
 class CpuStage final : public Stage {
  public:
-  // Timed calls of up to this many tokens find their cache out of the CPU's.
-  static constexpr int kMaxColdTokens = 8;
-
   static double Bytes(const Problem& problem, size_t cold_bytes);
 
   // Reading `cold_bytes` empties the CPU's caches.

@@ -10,6 +10,7 @@
 
 #include "attune/buffer.h"
 #include "attune/executor.h"
+#include "attune/function_ref.h"
 #include "attune/problem.h"
 
 namespace attune {
@@ -35,6 +36,10 @@ struct KeyStatistics {
   const float* centre = nullptr;  // Such as each channel's mean.
   const float* spread = nullptr;  // Such as its deviation. Positive.
 };
+
+// Append calls this on a worker just before it reads these of its tokens, once
+// for each. It may still change them, while they are in the CPU's cache.
+using BeforePacking = FunctionRef<void(int kv_head, int first, int count)>;
 
 // One layer's keys and values, packed in a layout that depends on the dtype
 // alone. Any number of Attend calls may read it at once. Meanwhile, the
@@ -63,7 +68,9 @@ class KvCache {
   // Values must be finite: a hidden key weighs zero, and zero times NaN is NaN.
   Status Append(int sequence, int tokens, Tensor<const float> k,
                 Tensor<const float> v, Executor& executor,
-                std::string_view target = {});
+                std::string_view target = {}, BeforePacking before = {});
+  // Whether Append would take this many tokens.
+  Status CheckRoom(int sequence, int tokens) const;
 
   // Keeps the first `length` tokens of a sequence.
   Status Truncate(int sequence, int length);
@@ -108,7 +115,6 @@ class KvCache {
   bool Has(int sequence) const {
     return sequence >= 0 && sequence < shape_.sequences;
   }
-  Status CheckRoom(int sequence, int tokens) const;
   uint32_t* mutable_words() {
     return reinterpret_cast<uint32_t*>(memory_.data());
   }

@@ -57,6 +57,9 @@ struct Operands {
   Tensor<const float> bias = {};     // [batch, heads, q_len, kv_len]
   const float* alibi = nullptr;      // [heads]
   const float* sinks = nullptr;      // [heads]
+  // [batch]: the token of q, out and states at which each sequence starts. With
+  // batch strides of zero, sequences can then lie back to back.
+  const int* first_tokens = nullptr;
 };
 
 // Names the first field that is out of range.

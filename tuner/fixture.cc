@@ -1,0 +1,82 @@
+#include "tuner/fixture.h"
+
+#include <unistd.h>
+
+#include "tuner/layer/families.h"
+#include "tuner/layer/fixtures.h"
+
+namespace attune::tuner {
+namespace {
+
+class AttentionFixture final : public Fixture {
+ public:
+  AttentionFixture(const Workload& workload, uint64_t seed, Backend& backend)
+      : workload_(workload),
+        backend_(backend),
+        inputs_(workload_, seed, backend.HostThreads()),
+        checker_(workload_, inputs_, seed, backend.HostThreads()) {}
+
+  std::unique_ptr<Stage> Prepare(DType dtype) override {
+    return backend_.Prepare(workload_.ToProblem(dtype), inputs_.tensors());
+  }
+  Verdict Check(Trial& trial, DType dtype) override {
+    return checker_.Check(trial, dtype);
+  }
+
+ private:
+  Workload workload_;
+  Backend& backend_;
+  Inputs inputs_;
+  Checker checker_;
+};
+
+double HostBytes(const Job& job, const Backend& backend) {
+  const auto of_part = [&](const Job& part) {
+    return part.workload.IsProduct()
+               ? layer::ProductBytes(part.product(), backend.Describe())
+               : backend.HostBytes(part.problem());
+  };
+  if (job.workload.op != Op::kLayer) return of_part(job);
+  const auto [qkv, attention, out] = PartsOf(job);
+  return of_part(qkv) + of_part(attention) + of_part(out);
+}
+
+}  // namespace
+
+std::unique_ptr<Fixture> MakeFixture(const Workload& workload, uint64_t seed,
+                                     Backend& backend) {
+  if (workload.IsProduct())
+    return layer::MakeProductFixture(workload, seed, backend);
+  if (workload.op == Op::kLayer)
+    return layer::MakeLayerFixture(workload, seed, backend);
+  return std::make_unique<AttentionFixture>(workload, seed, backend);
+}
+
+std::vector<FamilySpace> FamiliesOf(const Job& job, const Backend& backend) {
+  if (job.workload.op == Op::kAttention) return backend.Families(job.problem());
+  const Machine machine = backend.Describe();
+  if (machine.backend != "cpu") {
+    throw InputError("op={} runs only on the CPU", NameOf(job.workload.op));
+  }
+  return {job.workload.IsProduct() ? layer::ProductSpace(job, machine.threads)
+                                   : layer::LayerSpace(job, machine.threads)};
+}
+
+void RequireRunnable(const Job& job, const Backend& backend) {
+  try {
+    if (!job.workload.IsProduct()) backend.RequireSweepable(job.problem());
+    if (job.workload.op != Op::kAttention) FamiliesOf(job, backend);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", job.workload.name, error.what());
+  }
+  const double installed =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  const double needed = HostBytes(job, backend);
+  if (needed > 0.9 * installed) {
+    throw InputError(
+        "{} needs {:.1f} GB of memory, and this machine has {:.1f}",
+        job.workload.name, needed / 1e9, installed / 1e9);
+  }
+}
+
+}  // namespace attune::tuner
