@@ -94,17 +94,40 @@ TEST(Estimate, RoundsTellFivePercentFromThreeInASuiteOfTwelve) {
   EXPECT_GE(caught, 90);
 }
 
-TEST(Estimate, ALargerChangeOrLessNoiseSettlesSooner) {
-  const auto rounds_to_settle = [](double ratio, double bias) {
-    Rounds rounds;
-    for (const int sign : {-1, 1, 0, 1, -1}) {
-      rounds.Add(std::vector(5, ratio * std::exp(sign * bias)));
+// The share of runs in which the evidence for 4.5% ever reaches ln(1 / risk).
+double ShareProven(double truth, double bias, int most_rounds, double risk) {
+  constexpr int kRuns = 200;
+  std::mt19937 random(4);
+  int proven = 0;
+  for (int run = 0; run < kRuns; ++run) {
+    for (Rounds rounds; rounds.size() < most_rounds;) {
+      AddRound(random, truth, bias, rounds);
+      if (rounds.EvidenceFor(1.045) < -std::log(risk)) continue;
+      ++proven;
+      break;
     }
-    return rounds.RoundsToSettle(0.05 / 12, /*threshold=*/0.03);
+  }
+  return 1.0 * proven / kRuns;
+}
+
+TEST(Estimate, EvidenceKeepsItsRiskHoweverOftenOneLooks) {
+  for (const double bias : {0.01, 0.06, 0.3})
+    EXPECT_LE(ShareProven(1, bias, 30, 0.1), 0.1) << bias;
+}
+
+TEST(Estimate, EvidenceFindsFivePercentUnderLargerNoise) {
+  EXPECT_GE(ShareProven(1.05, 0.06, 60, 0.05 / 24), 0.9);
+}
+
+TEST(Estimate, ASlowerOrQuieterJobIsCheaperToProve) {
+  const auto rounds_to_prove = [](double ratio, double bias) {
+    Rounds rounds;
+    for (const int sign : {-1, 1, 0, 1, -1})
+      rounds.Add(std::vector(5, ratio * std::exp(sign * bias)));
+    return rounds.RoundsToProve(1.045, /*enough=*/6);
   };
-  EXPECT_LT(rounds_to_settle(1.05, 0.02), rounds_to_settle(1.05, 0.3));
-  EXPECT_LT(rounds_to_settle(1.5, 0.1), rounds_to_settle(1, 0.1));
-  EXPECT_EQ(rounds_to_settle(2, 0.01), 1);
+  EXPECT_LT(rounds_to_prove(1.05, 0.02), rounds_to_prove(1.05, 0.3));
+  EXPECT_LT(rounds_to_prove(1.05, 0.05), rounds_to_prove(1, 0.05));
 }
 
 }  // namespace

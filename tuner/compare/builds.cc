@@ -106,29 +106,26 @@ class Comparing {
     }
   }
 
-  // Time goes to the match that is nearest to a verdict. Shared evenly on a
-  // noisy machine, it would leave every one unclear.
+  // Time goes to the match that is nearest to showing a slowdown. Shared evenly
+  // on a noisy machine, it would leave every one unclear.
   void Play(std::unique_ptr<Match> Entry::* which,
             const std::function<double()>& deadline) {
     const auto can_play = [&](const Match* match) {
       return match && !match->IsOver() &&
              Seconds() + match->round_seconds() <= deadline();
     };
-    const auto seconds_to_verdict = [&](const Entry& entry) {
+    const auto cost = [&](const Entry& entry) {
       const Match* match = (entry.*which).get();
-      return can_play(match) ? match->SecondsToVerdict() : INFINITY;
+      return can_play(match) ? match->SecondsToProveSlower() : INFINITY;
     };
-    while (!entries_.empty()) {
-      const Entry& entry =
-          *std::ranges::min_element(entries_, {}, seconds_to_verdict);
-      Match* const match = (entry.*which).get();
+    for (int rounds = 1; !entries_.empty(); ++rounds) {
+      Match* const match =
+          ((*std::ranges::min_element(entries_, {}, cost)).*which).get();
       if (!can_play(match)) return;
-      // Leaving between looks for what the samples say would be one more look.
-      do {
-        match->PlayRound(random_);
-      } while (!match->IsAtLook() && can_play(match));
-      contest_.say(fmt::format("Timed {}, {:.0f} s so far",
-                               Label(entry.row.job), Seconds()));
+      match->PlayRound(random_);
+      if (rounds % 12 == 0)
+        contest_.say(
+            fmt::format("{} more rounds, {:.0f} s so far", rounds, Seconds()));
     }
   }
 

@@ -15,6 +15,7 @@ namespace {
 constexpr double kUsualSpreadOfRounds = 0.007;
 constexpr int kWeightOfUsualSpread = 4;
 constexpr int kRoundsAtFirstLook = 3;
+constexpr double kSpreadBeforeAnyRound = 0.05;
 
 double Square(double x) { return x * x; }
 
@@ -142,17 +143,39 @@ Ratio Rounds::Estimate(double risk) const {
                 std::ldexp(risk, -NextLook(size()).number));
 }
 
-double Rounds::RoundsToSettle(double risk, double threshold) const {
-  const Ratio ratio = Estimate(risk);
-  const double change = std::abs(std::log(ratio.value));
-  const double margin = std::log(ratio.high / ratio.value);
-  const double bar = std::log1p(threshold);
-  // What the margin must shrink to. Showing that a change is real comes first.
-  const double gap =
-      change > margin ? std::abs(change - bar) : std::max(change, bar - change);
-  // About one standard error, so that an unlucky start does not bury a job.
-  const double hope = margin / 4;
-  return std::max(size() * (Square(margin / (gap + hope)) - 1), 1.0);
+double Rounds::SpreadOf(size_t count) const {
+  std::vector<double> sizes = {kSpreadBeforeAnyRound};
+  for (const double centre : std::span(centres_).first(count))
+    sizes.push_back(std::abs(centre));
+  return std::max(Median(sizes), kUsualSpreadOfRounds);
+}
+
+// A bet on each round's sign, which between equal builds is a fair coin. The
+// stake depends on sizes alone, through Student's density for its long tails.
+double Rounds::EvidenceFor(double ratio) const {
+  const double shift = std::log(ratio);
+  double evidence = 0;
+  for (size_t i = 0; i < centres_.size(); ++i) {
+    const double spread = SpreadOf(i + 1);
+    const auto density = [&](double x) {
+      return std::pow(1 + Square(x / spread) / 4, -2.5);
+    };
+    const double ahead = density(centres_[i] - shift);
+    evidence += std::log(2 * ahead / (ahead + density(centres_[i] + shift)));
+  }
+  return evidence;
+}
+
+double Rounds::RoundsToProve(double ratio, double enough) const {
+  constexpr double kOddsBeforeAnyRound = 0.2;
+  const double evidence = EvidenceFor(ratio);
+  const double rounds_per_unit =
+      1 + 2 * Square(SpreadOf(centres_.size()) / std::log(ratio));
+  // Capped, so that jobs that are surely no slower still take turns.
+  const double odds_against =
+      std::min(std::exp(-evidence) / kOddsBeforeAnyRound, 1e6);
+  return rounds_per_unit * std::max(enough - evidence, 1.0) *
+         (1 + odds_against);
 }
 
 }  // namespace attune::tuner::compare

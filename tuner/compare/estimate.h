@@ -44,11 +44,18 @@ class Rounds {
   bool IsAtLook() const;
   // Holds at all looks at once, and where the time runs out between two.
   Ratio Estimate(double risk) const;
-  // A hopeful guess at the further rounds until it is known whether the ratio
-  // is past 1 + threshold.
-  double RoundsToSettle(double risk, double threshold) const;
+  // The logarithm of how much likelier the rounds are if the ratio is `ratio`
+  // than if it is 1. If it is 1, the chance that this ever reaches ln(1 / risk)
+  // is at most that risk, whatever the noise and however often one looks.
+  double EvidenceFor(double ratio) const;
+  // About the rounds that it takes until that evidence reaches `enough`, over
+  // the chance that it ever will.
+  double RoundsToProve(double ratio, double enough) const;
 
  private:
+  // The usual size of the first `count` rounds.
+  double SpreadOf(size_t count) const;
+
   std::vector<double> centres_;    // Logarithms of medians.
   std::vector<double> variances_;  // Theirs, going by each round's samples.
 };

@@ -1,5 +1,7 @@
 #include "tuner/compare/match.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "tuner/stopwatch.h"
@@ -83,8 +85,26 @@ void Match::TakePairs(Runners& runners, std::mt19937_64& random) {
   old_times_ms_.push_back(Median(kept[kOld]));
 }
 
+// Clearly past the threshold, even if that is zero.
+double Match::SuspectedRatio() const {
+  return 1 + std::max(1.5 * policy_.threshold, 0.015);
+}
+
+// Half the risk of a false alarm. The interval's lower end has the other half.
+double Match::EnoughEvidence() const { return std::log(2 / risk_); }
+
+double Match::SecondsToProveSlower() const {
+  return round_seconds_ *
+         rounds_.RoundsToProve(SuspectedRatio(), EnoughEvidence());
+}
+
+bool Match::LeansSlower() const {
+  return rounds_.EvidenceFor(SuspectedRatio()) >= EnoughEvidence() &&
+         ratio().value > 1 + policy_.threshold;
+}
+
 bool Match::IsOver() const {
-  return fault_ ||
+  return fault_ || LeansSlower() ||
          (rounds_.IsAtLook() && policy_.Judge(ratio()) != Change::kUnclear);
 }
 
@@ -98,6 +118,7 @@ Reading Match::ReadingOf(Side side) const {
 }
 
 Change Match::Outcome() const {
+  if (LeansSlower()) return Change::kSlower;
   const Ratio estimate = ratio();
   const Change change = policy_.Judge(estimate);
   if (change != Change::kUnclear || (estimate.low <= 1 && estimate.high >= 1))

@@ -41,10 +41,10 @@ class Match {
 
   // Whether a side has failed, or the answer is known.
   bool IsOver() const;
-  bool IsAtLook() const { return rounds_.IsAtLook(); }
-  double SecondsToVerdict() const {
-    return round_seconds_ * rounds_.RoundsToSettle(risk_, policy_.threshold);
-  }
+  // What it would cost to show a slowdown, over the chance that there is one.
+  double SecondsToProveSlower() const;
+  // Whether the rounds' signs show one, even if the interval is too wide to.
+  bool LeansSlower() const;
   const std::optional<Fault>& fault() const { return fault_; }
   double round_seconds() const { return round_seconds_; }
 
@@ -56,6 +56,8 @@ class Match {
  private:
   using Runners = std::array<std::unique_ptr<Runner>, 2>;
 
+  double SuspectedRatio() const;
+  double EnoughEvidence() const;
   void TakePairs(Runners& runners, std::mt19937_64& random);
 
   Job job_;
