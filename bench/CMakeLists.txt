@@ -8,7 +8,7 @@ target_link_libraries(attune_subjects PUBLIC attune_arguments)
 add_executable(attune_bench main.cc runner.cc)
 target_link_libraries(attune_bench PRIVATE attune_subjects benchmark::benchmark)
 
-add_executable(attune_ops_bench ops.cc)
+add_executable(attune_ops_bench ops.cc overhead.cc)
 target_link_libraries(attune_ops_bench PRIVATE attune_tuner benchmark::benchmark)
 
 # For peers/check_layer.py.

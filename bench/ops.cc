@@ -9,6 +9,7 @@
 
 #include "attune/rotation.h"
 #include "attune/sampling.h"
+#include "bench/overhead.h"
 #include "benchmark/benchmark.h"
 #include "tuner/cpu/limits.h"
 #include "tuner/errors.h"
@@ -153,5 +154,6 @@ int main(int argc, char** argv) {
         ->UseManualTime()
         ->Unit(benchmark::kMicrosecond);
   }
+  attune::bench::AddOverheads();
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -25,6 +25,13 @@
 
 namespace attune::cpu {
 
+// Read once, so that all tables agree even if the engine disables targets
+// later.
+inline int64_t SupportedAtFirstUse() {
+  static const int64_t kTargets = hwy::SupportedTargets();
+  return kTargets;
+}
+
 // Highway's own choice is global, so it is left to the engine, and calls may
 // differ in their target.
 template <class Entry>
@@ -32,8 +39,7 @@ class PerTarget {
  public:
   template <class MakeEntry>
   explicit PerTarget(const MakeEntry& make_entry) {
-    int64_t targets =
-        (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET;
+    int64_t targets = (SupportedAtFirstUse() & HWY_TARGETS) | HWY_STATIC_TARGET;
     for (; targets != 0; targets &= targets - 1, ++count_) {
       hwy::ChosenTarget chosen;
       chosen.Update(targets);

@@ -18,12 +18,13 @@ HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
 // The first index from `first` on whose value is greater, or else `size`.
-inline size_t FindAbove(const float* x, size_t first, size_t size,
-                        float threshold) {
+template <bool kOrEqual>
+size_t FindAbove(const float* x, size_t first, size_t size, float threshold) {
   const size_t lanes = Lanes();
   const VF limit = hn::Set(DF(), threshold);
   const auto above = [&](size_t index) ATTUNE_INLINED {
-    return hn::Gt(hn::LoadU(DF(), x + index), limit);
+    const VF values = hn::LoadU(DF(), x + index);
+    return kOrEqual ? hn::Ge(values, limit) : hn::Gt(values, limit);
   };
   for (; first + 4 * lanes <= size; first += 4 * lanes) {
     const auto any =
@@ -35,7 +36,9 @@ inline size_t FindAbove(const float* x, size_t first, size_t size,
     const intptr_t lane = hn::FindFirstTrue(DF(), above(first));
     if (lane >= 0) return first + lane;
   }
-  while (first < size && !(x[first] > threshold)) ++first;
+  while (first < size &&
+         !(kOrEqual ? x[first] >= threshold : x[first] > threshold))
+    ++first;
   return first;
 }
 
@@ -47,7 +50,7 @@ inline size_t ArgMaxOfRow(const float* x, size_t size) {
     const float largest = Largest(x, first, std::min(first + kBlock, size));
     if (largest > max) max = largest, best = first;
   }
-  return FindAbove(x, best, size, std::nextafter(max, -INFINITY));
+  return FindAbove</*kOrEqual=*/true>(x, best, size, max);
 }
 
 }  // namespace attune::cpu::HWY_NAMESPACE

@@ -34,7 +34,7 @@ TargetOps Ops() {
           .scale = &ScaleRow,
           .add_scaled = &AddScaledRow,
           .arg_max = &ArgMaxOfRow,
-          .find_above = &FindAbove};
+          .find_above = &FindAbove</*kOrEqual=*/false>};
 }
 
 }  // namespace

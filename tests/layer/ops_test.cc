@@ -8,6 +8,10 @@
 #include "attune/config.h"
 #include "tests/layer/support.h"
 
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
 namespace attune::test {
 namespace {
 
@@ -245,6 +249,18 @@ TEST_P(Ops, ArgMaxFindsEachPlace) {
     EXPECT_EQ(ArgMax(logits.data(), logits.size(), target), place);
   }
 }
+
+#ifdef __SSE2__
+// As in an engine that is linked with -ffast-math.
+TEST_P(Ops, ArgMaxFindsZeroWhereDenormalsAreFlushed) {
+  const Floats logits = {-1, 0, -1};
+  const unsigned mode = _mm_getcsr();
+  _mm_setcsr(mode | 0x8040);
+  const size_t best = ArgMax(logits.data(), logits.size(), target);
+  _mm_setcsr(mode);
+  EXPECT_EQ(best, 1U);
+}
+#endif
 
 constexpr std::array<Choosable, 3> kTop = {{{7, -10}, {2, -11}, {5, -13}}};
 

@@ -8,13 +8,15 @@ namespace attune {
 template <class Signature>
 class FunctionRef;
 
-// Refers to a callable that outlives it, or to nothing. It never allocates.
+// Refers to a lambda or other object that outlives it, or to nothing. It never
+// allocates.
 template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:
   constexpr FunctionRef() = default;
   template <class Callable>
-    requires std::is_invocable_r_v<Result, const Callable&, Args...>
+    requires std::is_class_v<Callable> &&
+                 std::is_invocable_r_v<Result, const Callable&, Args...>
   // NOLINTNEXTLINE(google-explicit-constructor)
   constexpr FunctionRef(const Callable& callable)
       : callable_(&callable),

@@ -15,7 +15,8 @@ namespace attune {
 inline constexpr float kNormEpsilon = 1e-6F;
 
 // out = x / sqrt(mean(x^2) + kNormEpsilon) * (1 + weights). Each type is float
-// or BFloat16. `out` may be `x`.
+// or BFloat16. `out` may be `x`. The squares are summed in f32, so values must
+// stay below 1e17.
 template <class In, class Weight, class Out>
 void RmsNorm(const In* x, const Weight* weights, Out* out, size_t size,
              std::string_view target = {});
