@@ -22,6 +22,7 @@ target_include_directories(attune_options INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_options(attune_options INTERFACE -Wall -Wextra -Wpedantic)
 
+include(cmake/attune_tune.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(kernels)

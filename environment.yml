@@ -19,7 +19,6 @@ dependencies:
   - nlohmann_json=3.12.0
   - gtest=1.18.0
   - eigen=5.0.1
-  - xtensor=0.27.1
   - cutlass=4.3.5
   # Vega-Lite, for the charts of `report`.
   - vl-convert-python=1.9.0

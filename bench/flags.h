@@ -9,7 +9,7 @@ namespace attune::bench {
 inline void AddSubjectFlags(CLI::App& app, tuner::Arguments& arguments) {
   app.add_option("RESULTS", arguments.paths,
                  "Results files. Default: this machine's, under results/");
-  AddWorkloadFlags(app, arguments.selection);
+  AddWorkloadFlags(app, arguments);
   AddBackendFlags(app, arguments);
   AddDTypeFlag(app, arguments, "Default: as swept");
 }

@@ -76,11 +76,11 @@ std::vector<Subject> ChooseSubjects(const tuner::Arguments& arguments,
         "the results hold no winner in these dtypes for {} with {} threads",
         machine.device, machine.threads);
   }
+  const std::vector<tuner::Workload> workloads = WorkloadsOf(arguments);
   if (arguments.selection.empty() && !winners.empty()) return winners;
 
   std::vector<Subject> subjects;
-  for (const tuner::Workload& workload :
-       SelectWorkloads(arguments.selection, arguments.backend)) {
+  for (const tuner::Workload& workload : workloads) {
     for (const DType dtype : dtypes) {
       const Job job{workload, dtype};
       const auto winner = Find(winners, job);

@@ -1,16 +1,23 @@
-# The program, the libraries, their headers and find_package(attune).
+# The program, the libraries, their headers and find_package(attune), for
+# `cmake --install` and `cpack`.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
+include(CPack)
 
 set(libraries attune_options attune_highway attune_kernels attune_layer attune_cuda)
 set(linked hwy::hwy)
 if(ATTUNE_BUILD_TUNER)
-  set_target_properties(attune PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  # That leaves out folders inside the project, such as the toolchain's.
-  if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/.env/lib)
-    set_property(TARGET attune APPEND PROPERTY INSTALL_RPATH ${PROJECT_SOURCE_DIR}/.env/lib)
-  endif()
-  install(TARGETS attune)
+  # It brings its libraries along, but for the C library.
+  set(bundled ${CMAKE_INSTALL_LIBDIR}/attune)
+  file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR}
+    ${CMAKE_INSTALL_FULL_LIBDIR}/attune)
+  set_target_properties(attune PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
+  install(TARGETS attune EXPORT attune-targets RUNTIME_DEPENDENCY_SET needed)
+  install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${bundled}
+    PRE_EXCLUDE_REGEXES "^lib(c|m|dl|rt|pthread)\\.so" "^ld-linux")
   list(APPEND libraries attune_tuner attune_arguments attune_plots attune_program)
   list(APPEND linked fmt::fmt)
   # A target that was found in tuner/ is not seen here.
@@ -57,4 +64,5 @@ configure_package_config_file(cmake/attune-config.cmake.in attune-config.cmake
 write_basic_package_version_file(attune-config-version.cmake
   COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/attune-config.cmake
-  ${PROJECT_BINARY_DIR}/attune-config-version.cmake DESTINATION ${package})
+  ${PROJECT_BINARY_DIR}/attune-config-version.cmake cmake/attune_tune.cmake
+  DESTINATION ${package})

@@ -18,7 +18,7 @@ arm_tests+=':Int8.BothWithProbes/0:Int8.NeighboursOfFullSize*/0'
 
 # build_for_arm FOLDER COMPILER
 build_for_arm() {
-  CXX=$2 CXXFLAGS=-Werror build "$root/$1" kernel_tests \
+  CXX=$2 CXXFLAGS=-Werror build "$root/$1" all \
     --toolchain "$root/cmake/aarch64.cmake" -DATTUNE_BUILD_TUNER=OFF \
     -DFETCHCONTENT_SOURCE_DIR_HWY="${ATTUNE_HIGHWAY_SOURCE:-}" \
     -DFETCHCONTENT_SOURCE_DIR_GTEST="${ATTUNE_GTEST_SOURCE:-}"
@@ -27,10 +27,11 @@ build_for_arm() {
 # test_on_arm FOLDER SVE_BITS REQUIRED_TARGETS
 test_on_arm() {
   echo "Testing $1 with $2-bit SVE vectors"
+  local qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu
+    -cpu "max,sve-default-vector-length=$(($2 / 8))")
   ATTUNE_MAX_DRAWS=$arm_draws ATTUNE_REQUIRED_TARGETS=$3 \
-    qemu-aarch64 -L /usr/aarch64-linux-gnu \
-    -cpu "max,sve-default-vector-length=$(($2 / 8))" \
-    "$root/$1/kernel_tests" --gtest_brief=1 --gtest_filter="$arm_tests"
+    "${qemu[@]}" "$root/$1/kernel_tests" --gtest_brief=1 --gtest_filter="$arm_tests"
+  "${qemu[@]}" "$root/$1/layer_tests" --gtest_brief=1
 }
 
 # It takes both compilers: Highway gives GCC 12 no NEON_BF16, and Clang 21 no

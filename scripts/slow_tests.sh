@@ -9,11 +9,11 @@ test_build() {
 }
 
 # ASan cannot follow the harness's fibers. This is also the build with no toolkit.
-CXXFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -g1" \
+ATTUNE_FUZZ_RUNS=10000 CXX=clang++ CXXFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -g1" \
   test_build build-asan all . -DATTUNE_CUDA=OFF
-CXXFLAGS="-fsanitize=thread -g1" \
-  test_build build-tsan kernel_tests kernel_tests
-CXX=g++ CXXFLAGS=-Werror test_build build-gcc all .
+CXX=clang++ CXXFLAGS="-fsanitize=thread -g1" \
+  test_build build-tsan all . -DATTUNE_BUILD_TUNER=OFF
+CXX=clang++ CXXFLAGS=-Werror test_build build-clang all .
 
 if [[ -d $root/build/tests/cuda ]]; then
   source "$root/scripts/tile_toolkit.sh"
@@ -24,9 +24,4 @@ fi
 source "$root/scripts/arm_tests.sh"
 "$root/tests/slurm_test.sh" "$root/build/attune"
 "$root/tests/browser_test.sh" "$root/build/attune"
-
-# The example as a project of its own, as an engine builds it.
-cmake --fresh --log-level=WARNING -S "$root/examples" -B "$root/build-example" \
-  -DTUNED_FOLDER="$root/build/tests/header/swept"
-cmake --build "$root/build-example" --parallel
-"$root/build-example/engine_loop"
+"$root/tests/packaging_test.sh" "$root/build"

@@ -18,6 +18,13 @@ if(ATTUNE_BUILD_TUNER)
     set_tests_properties(install_test PROPERTIES
       ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
   endif()
+  find_package(Python3 3.11 COMPONENTS Interpreter QUIET)
+  if(Python3_FOUND AND ATTUNE_CHARTS_PYTHON)
+    add_test(NAME docs_test
+      COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
+    set_tests_properties(docs_test PROPERTIES ENVIRONMENT
+      "ATTUNE=$<TARGET_FILE:attune>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/report")
+  endif()
   # So that the linter sees it.
   add_library(own_kernel OBJECT ${PROJECT_SOURCE_DIR}/examples/own_kernel/cpu_kernel.cc)
   target_link_libraries(own_kernel PRIVATE attune_options attune::tuner)

@@ -1,15 +1,23 @@
 #!/usr/bin/env bash
 # install_test.sh BUILD_FOLDER [cuda]
-# Installs Attune outside the tree, and tunes the own-kernel examples against it.
+# Unpacks CPack's archive outside the tree, and builds the examples against it.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
-cmake --install "$1" --prefix "$folder/attune" >/dev/null
 cd "$folder"
-cp -r "$root/examples/own_kernel" source
-cmake --log-level=WARNING -S source -B build -DCMAKE_PREFIX_PATH="$folder/attune"
+cpack --config "$1/CPackConfig.cmake" -B archive >/dev/null
+mkdir attune
+tar -xf archive/attune-*.tar.gz -C attune --strip-components=1
+cp -r "$root/examples" examples
+
+cmake --log-level=WARNING -S examples -B engine -DATTUNE_INSTALLED=ON \
+  -DCMAKE_PREFIX_PATH="$folder/attune"
+cmake --build engine --target engine_loop
+engine/engine_loop | grep "exact match"
+
+cmake --log-level=WARNING -S examples/own_kernel -B build -DCMAKE_PREFIX_PATH="$folder/attune"
 cmake --build build --parallel
 attune/bin/attune --version
 

@@ -4,8 +4,6 @@ attune_dependency(CLI11 CLIUtils/CLI11 v2.7.2 2.4)
 attune_dependency(Eigen3 eigen-mirror/eigen 5.0.1)
 attune_dependency(fmt fmtlib/fmt 12.2.0)
 attune_dependency(nlohmann_json nlohmann/json v3.12.0 3.12)
-attune_dependency(xtl xtensor-stack/xtl 0.8.2)
-attune_dependency(xtensor xtensor-stack/xtensor 0.27.1)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cc)
@@ -41,10 +39,12 @@ add_library(attune_tuner
   inputs.cc
   job.cc
   json.cc
+  json_limits.cc
   measure.cc
   own_tensors.cc
   peer_times.cc
   presets.cc
+  quotas.cc
   race.cc
   random_values.cc
   recommend.cc
@@ -57,6 +57,7 @@ add_library(attune_tuner
   schedule.cc
   search.cc
   selection.cc
+  settings_file.cc
   space.cc
   spec_fields.cc
   spelling.cc
@@ -80,7 +81,6 @@ add_library(attune_tuner
   compare/worker.cc
   cpu/backend.cc
   cpu/cache_guard.cc
-  cpu/cpu_quota.cc
   cpu/flash_family.cc
   cpu/kv_copies.cc
   cpu/layer_kv.cc
@@ -96,12 +96,14 @@ add_library(attune_tuner
   layer/product_family.cc
   layer/product_fixture.cc
   layer/weight_copies.cc
-  model/family_search.cc
-  model/features.cc
-  model/gaussian_process.cc
-  model/searcher.cc
+  models/hugging_face.cc
+  models/model.cc
   replay/replay.cc
   replay/t4.cc
+  surrogate/family_search.cc
+  surrogate/features.cc
+  surrogate/gaussian_process.cc
+  surrogate/searcher.cc
   verify/case.cc
   verify/npy.cc
   verify/verify.cc)
@@ -110,8 +112,7 @@ target_include_directories(attune_tuner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(attune_tuner
   PUBLIC attune_options attune::layer fmt::fmt
     $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-  PRIVATE attune_highway $<BUILD_INTERFACE:Eigen3::Eigen>
-    $<BUILD_INTERFACE:xtensor>)
+  PRIVATE attune_highway $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 add_subdirectory(cuda)
 
@@ -145,3 +146,4 @@ target_link_libraries(attune_program PUBLIC attune::kernels PRIVATE attune_argum
 
 add_executable(attune cli/attune.cc)
 target_link_libraries(attune PRIVATE attune_options attune::tuner)
+add_executable(attune::attune ALIAS attune)

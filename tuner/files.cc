@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <sstream>
 #include <system_error>
 
@@ -16,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr size_t kMaxTextBytes = size_t{16} << 20;
+
 [[noreturn]] void Fail(std::string_view action, const Path& path, int cause) {
   throw InputError("cannot {} {}: {}", action, path.string(),
                    std::strerror(cause));
@@ -23,19 +26,42 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-std::ifstream OpenForReading(const Path& path) {
+std::ifstream OpenForReading(const Path& path, double max_mib) {
   std::ifstream file(path, std::ios::binary);
   if (!file) Fail("read", path, errno);
   if (fs::is_directory(path)) Fail("read", path, EISDIR);
+  if (fs::is_regular_file(path) && fs::file_size(path) > max_mib * (1 << 20)) {
+    throw InputError("{} is larger than {} MiB", path.string(), max_mib);
+  }
   return file;
 }
 
+std::string ReadBytes(const Path& path) {
+  std::ostringstream bytes;
+  bytes << OpenForReading(path).rdbuf();
+  return std::move(bytes).str();
+}
+
+void ForEachLine(const Path& path, double max_mib,
+                 const std::function<void(std::string_view, int)>& visit) {
+  std::ifstream file = OpenForReading(path, max_mib);
+  const auto line = std::make_unique_for_overwrite<char[]>(kMaxTextBytes + 1);
+  int number = 1;
+  for (; file.getline(line.get(), kMaxTextBytes + 1); ++number) {
+    visit({line.get(), static_cast<size_t>(file.gcount() - !file.eof())},
+          number);
+  }
+  if (file.bad()) Fail("read", path, errno);
+  if (!file.eof())
+    throw InputError("{}:{}: the line is longer than 16 MiB", path.string(),
+                     number);
+}
+
 std::string ReadText(const Path& path) {
-  constexpr size_t kMaxBytes = size_t{16} << 20;
   std::ifstream file = OpenForReading(path);
   std::string text;
   for (char c = 0; file.get(c); text += c) {
-    if (text.size() == kMaxBytes) {
+    if (text.size() == kMaxTextBytes) {
       throw InputError("{} is larger than 16 MiB", path.string());
     }
     if (c == '\0') throw InputError("{} is not UTF-8 text", path.string());
@@ -43,11 +69,7 @@ std::string ReadText(const Path& path) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
-std::string HashOfFile(const Path& path) {
-  std::ostringstream bytes;
-  bytes << OpenForReading(path).rdbuf();
-  return HashOf(bytes.view());
-}
+std::string HashOfFile(const Path& path) { return HashOf(ReadBytes(path)); }
 
 Path UserCacheFolder() {
   const char* caches = std::getenv("XDG_CACHE_HOME");

@@ -1,9 +1,8 @@
 #include "tuner/fixture.h"
 
-#include <unistd.h>
-
 #include "tuner/layer/families.h"
 #include "tuner/layer/fixtures.h"
+#include "tuner/quotas.h"
 
 namespace attune::tuner {
 namespace {
@@ -69,14 +68,7 @@ void RequireRunnable(const Job& job, const Backend& backend) {
   } catch (const InputError& error) {
     throw InputError("{}: {}", job.workload.name, error.what());
   }
-  const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  const double needed = HostBytes(job, backend);
-  if (needed > 0.9 * installed) {
-    throw InputError(
-        "{} needs {:.1f} GB of memory, and this machine has {:.1f}",
-        job.workload.name, needed / 1e9, installed / 1e9);
-  }
+  RequireMemory(job.workload.name, HostBytes(job, backend));
 }
 
 }  // namespace attune::tuner

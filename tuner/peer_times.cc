@@ -2,12 +2,14 @@
 
 #include "tuner/errors.h"
 #include "tuner/json.h"
+#include "tuner/json_limits.h"
 #include "tuner/results.h"
 
 namespace attune::tuner {
 namespace {
 
 PeerTime ParseLine(std::string_view line) {
+  RequireModestJson(line);
   const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
   if (!record.is_object()) throw InputError("this is no JSON object");
   const auto field = [&](const char* key) { return record.value(key, Json()); };

@@ -11,49 +11,35 @@
 namespace attune::tuner {
 namespace {
 
-struct Model {
-  std::string_view name;
-  int heads;
-  int kv_heads;
-  int head_dim;
-  int window = 0;  // Of the local layers, if it has any.
-  bool has_global_layers = true;
-  int softcap = 0;
-  int query_scalar = 0;  // Scores are divided by its root. 0: head_dim.
-  int context_k = 8;     // The long workloads' keys, in units of 1024.
-  int image_tokens = 0;  // From a SigLIP encoder, at the start of the prompt.
-  bool sinks = false;
-};
-
-constexpr Model Gemma2(Model model) {
+Model Gemma2(Model model) {
   model.window = 4096;
   model.softcap = 50;
   return model;
 }
 
-constexpr Model Scaled(int query_scalar, Model model) {
-  model.query_scalar = query_scalar;
+Model Scaled(int query_scalar, Model model) {
+  model.scale = 1 / std::sqrt(query_scalar);
   return model;
 }
 
-constexpr Model AllLocal(int context_k, Model model) {
+Model AllLocal(int context_k, Model model) {
   model.has_global_layers = false;
-  model.context_k = context_k;
+  model.context = 1024 * context_k;
   return model;
 }
 
-constexpr Model WithImage(int image_tokens, Model model) {
+Model WithImage(int image_tokens, Model model) {
   model.image_tokens = image_tokens;
-  model.context_k = 2;
+  model.context = 2048;
   return model;
 }
 
-constexpr Model WithSinks(Model model) {
+Model WithSinks(Model model) {
   model.sinks = true;
   return model;
 }
 
-constexpr std::array kModels = {
+const std::array kModels = {
     Model{"gemma-2b", 8, 1, 256},
     Model{"gemma-7b", 16, 16, 256},
     Gemma2({"gemma2-2b", 8, 4, 256}),
@@ -77,30 +63,9 @@ constexpr std::array kModels = {
     AllLocal(/*context_k=*/4, {"phi3-mini", 32, 32, 96, /*window=*/2047}),
 };
 
-constexpr std::string_view kSiglip = "heads=16,head_dim=72,mask=none";
-
-const Model& FindModel(std::string_view name) {
-  const auto* model = std::ranges::find(kModels, Lower(name), &Model::name);
-  if (model != kModels.end()) return *model;
-  throw Unknown("model", name, "models", ModelNames());
-}
-
-Workload Make(const Model& model, std::string_view suffix,
-              std::string_view rest) {
-  Workload workload = ParseWorkload(
-      fmt::format("name={}-{},heads={},kv_heads={},head_dim={},softcap={},{}",
-                  model.name, suffix, model.heads, model.kv_heads,
-                  model.head_dim, model.softcap, rest));
-  workload.sinks = model.sinks;
-  if (model.query_scalar != 0) {
-    workload.scale = 1 / std::sqrt(model.query_scalar);
-  }
-  return workload;
-}
-
 Workload Make(std::string_view model, std::string_view suffix,
               std::string_view rest) {
-  return Make(FindModel(model), suffix, rest);
+  return WorkloadOf(FindModel(model), suffix, rest);
 }
 
 std::vector<Workload> Quick() {
@@ -118,7 +83,7 @@ std::vector<Workload> Scoreboard() {
           Make("llama3-8b", "prefill-2k", "q_len=2k"),
           Make("llama3-1b", "prefill-512", "q_len=512"),
           Make("llama3-8b", "chunk-128-on-8k", "q_len=128,kv_len=8k"),
-          ParseWorkload(fmt::format("name=siglip-1k,{},q_len=1k", kSiglip)),
+          VisionWorkload("siglip-1k", 1024),
           Make("llama3-8b", "verify-4-on-8k", "q_len=4,kv_len=8k"),
           Make("llama3-8b", "decode-8k", "kv_len=8k"),
           Make("gemma2-2b", "decode-4k", "kv_len=4k"),
@@ -181,32 +146,10 @@ std::vector<std::string_view> SuiteNames() {
   return {kQuickSuite, "scoreboard", "layer"};
 }
 
-std::vector<Workload> ModelWorkloads(std::string_view name) {
-  const Model& model = FindModel(name);
-  std::vector<Workload> workloads;
-  const auto add_layer = [&](std::string_view kind, int window) {
-    const auto add = [&](std::string_view phase, int q_len, int kv_k) {
-      workloads.push_back(Make(
-          model, fmt::format("{}{}-{}k", kind, phase, kv_k),
-          fmt::format("q_len={},kv_len={}k,window={}", q_len, kv_k, window)));
-    };
-    add("prefill", 1024, 1);
-    add("chunk-128-on", 128, model.context_k);
-    add("verify-4-on", 4, model.context_k);
-    add("decode", 1, model.context_k);
-  };
-  if (model.has_global_layers) add_layer("", 0);
-  if (model.window != 0) add_layer("local-", model.window);
-  if (model.image_tokens != 0) {
-    workloads.push_back(
-        ParseWorkload(fmt::format("name={}-vision,{},q_len={}", model.name,
-                                  kSiglip, model.image_tokens)));
-    // The image and a short question see each other in full.
-    workloads.push_back(
-        Make(model, "image-prompt",
-             fmt::format("q_len={0},prefix={0}", model.image_tokens + 32)));
-  }
-  return workloads;
+const Model& FindModel(std::string_view name) {
+  const auto* model = std::ranges::find(kModels, Lower(name), &Model::name);
+  if (model != kModels.end()) return *model;
+  throw Unknown("model", name, "models", ModelNames());
 }
 
 std::vector<Workload> SuiteWorkloads(std::string_view name,

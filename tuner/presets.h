@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/workload.h"
+#include "tuner/models/model.h"
 
 namespace attune::tuner {
 
@@ -15,8 +15,7 @@ inline constexpr std::string_view kQuickSuite = "quick";
 std::vector<std::string_view> ModelNames();
 std::vector<std::string_view> SuiteNames();
 
-// Prefill, a chunk, draft verification and decode, for each kind of layer.
-std::vector<Workload> ModelWorkloads(std::string_view name);
+const Model& FindModel(std::string_view name);
 // A GPU has larger workloads under the same names.
 std::vector<Workload> SuiteWorkloads(std::string_view name,
                                      std::string_view backend = "cpu");

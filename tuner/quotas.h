@@ -1,14 +1,22 @@
-#ifndef ATTUNE_TUNER_CPU_CPU_QUOTA_H_
-#define ATTUNE_TUNER_CPU_CPU_QUOTA_H_
+// What the process may use. Tests give another root for the control groups,
+// which may be v1 or v2.
+
+#ifndef ATTUNE_TUNER_QUOTAS_H_
+#define ATTUNE_TUNER_QUOTAS_H_
 
 #include <filesystem>
+#include <string_view>
 
-namespace attune::tuner::cpu {
+namespace attune::tuner {
 
-// How many CPUs' worth of time the process's control groups (v1 or v2) allow,
-// or infinity. Tests give another root.
+// How many CPUs' worth of time its control groups allow, or infinity.
 double CpuQuota(const std::filesystem::path& root = "/");
+// In bytes, likewise.
+double MemoryQuota(const std::filesystem::path& root = "/");
 
-}  // namespace attune::tuner::cpu
+// Throws an InputError unless the machine and the quota have room for `what`.
+void RequireMemory(std::string_view what, double bytes);
 
-#endif  // ATTUNE_TUNER_CPU_CPU_QUOTA_H_
+}  // namespace attune::tuner
+
+#endif  // ATTUNE_TUNER_QUOTAS_H_

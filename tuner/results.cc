@@ -8,11 +8,13 @@
 #include "tuner/dtypes.h"
 #include "tuner/errors.h"
 #include "tuner/json.h"
+#include "tuner/json_limits.h"
 #include "tuner/workload_spec.h"
 
 namespace attune::tuner {
 namespace {
 
+constexpr double kMaxMib = 4096;
 constexpr std::string_view kRecordStart = R"({"type":")";
 
 RunRecord ParseRun(const Json& record) {
@@ -65,6 +67,12 @@ double ParseError(const Json& record) {
       .value_or(std::numeric_limits<double>::infinity());
 }
 
+void RequireTimes(const std::vector<double>& times_ms) {
+  for (const double ms : times_ms) {
+    if (!(ms > 0 && ms < 1e12)) throw InputError("nothing takes {} ms", ms);
+  }
+}
+
 TrialRecord ParseTrial(const Json& record) {
   TrialRecord trial{.candidate = CandidateOf(record),
                     .verdict = {.error = ParseError(record),
@@ -74,6 +82,7 @@ TrialRecord ParseTrial(const Json& record) {
                     .heat = record.at("heat"),
                     .seconds = record.at("samples_ms"),
                     .cost = record.value("cost_ms", 0.0) / 1000};
+  RequireTimes(trial.seconds);
   for (double& sample : trial.seconds) sample /= 1000;
   return trial;
 }
@@ -110,6 +119,8 @@ Winner ParseWinner(const Json& record) {
   winner.floor_samples_ms = samples("floor_samples_ms");
   winner.reference_samples_ms = samples("reference_samples_ms");
   winner.conditions = record.value("conditions", winner.conditions);
+  RequireTimes(winner.samples_ms);
+  RequireTimes({winner.time_ms, winner.default_time_ms.value_or(1)});
   if (!winner.samples_ms.empty())
     winner.interval_ms = MedianInterval(winner.samples_ms);
   return winner;
@@ -144,6 +155,26 @@ bool IsTorn(std::string_view line) {
   } catch (const Json::parse_error& error) {
     return error.byte > line.size();
   }
+}
+
+void AddLine(std::string_view text, std::vector<RunResults>& runs) {
+  // A power cut can leave zeros where a line was to be.
+  const std::string_view line = Trim(text.substr(0, text.find('\0')));
+  if (line.empty() && (!runs.empty() || Trim(text).empty())) return;
+  RequireModestJson(line);
+  const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
+  const bool is_ours = line.starts_with(kRecordStart) ||
+                       (line.starts_with('{') &&
+                        (!runs.empty() || kRecordStart.starts_with(line)));
+  if (record.is_discarded() && is_ours) {
+    if (IsTorn(line)) return;
+    throw InputError("the line is damaged");
+  }
+  if (!record.is_object() || !record.contains("type") ||
+      !record.contains("run")) {
+    throw InputError("this is no Attune results record");
+  }
+  AddRecord(record, runs);
 }
 
 }  // namespace
@@ -181,41 +212,20 @@ bool IsResultsFile(const Path& path) {
 
 bool HoldsResults(const Path& path) {
   std::ifstream file = OpenForReading(path);
-  std::string line;
-  std::getline(file >> std::ws, line);
-  const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-  return line.starts_with(kRecordStart) || record.contains("run");
+  std::string start(4096, '\0');
+  (file >> std::ws).getline(start.data(), std::ssize(start));
+  return start.starts_with(kRecordStart) || start.contains(R"("run")");
 }
 
 std::vector<RunResults> ReadResults(const Path& path) {
-  std::ifstream file = OpenForReading(path);
   std::vector<RunResults> runs;
-  int number = 0;
-  for (std::string text; std::getline(file, text);) {
-    ++number;
-    // A power cut can leave zeros where a line was to be.
-    const std::string_view line =
-        Trim(std::string_view(text).substr(0, text.find('\0')));
-    if (line.empty() && (!runs.empty() || Trim(text).empty())) continue;
-    const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-    const bool is_ours = line.starts_with(kRecordStart) ||
-                         (line.starts_with('{') &&
-                          (!runs.empty() || kRecordStart.starts_with(line)));
-    if (record.is_discarded() && is_ours) {
-      if (IsTorn(line)) continue;
-      throw InputError("{}:{}: the line is damaged", path.string(), number);
-    }
-    if (!record.is_object() || !record.contains("type") ||
-        !record.contains("run")) {
-      throw InputError("{}:{}: this is no Attune results record", path.string(),
-                       number);
-    }
+  ForEachLine(path, kMaxMib, [&](std::string_view text, int number) {
     try {
-      AddRecord(record, runs);
+      AddLine(text, runs);
     } catch (const std::exception& error) {
       throw InputError("{}:{}: {}", path.string(), number, error.what());
     }
-  }
+  });
   return runs;
 }
 

@@ -7,7 +7,7 @@
 
 #include "fmt/ranges.h"
 #include "tuner/errors.h"
-#include "tuner/model/searcher.h"
+#include "tuner/surrogate/searcher.h"
 
 namespace attune::tuner {
 namespace {

@@ -1,6 +1,9 @@
 #include "tuner/selection.h"
 
+#include <algorithm>
+
 #include "tuner/errors.h"
+#include "tuner/models/hugging_face.h"
 #include "tuner/own_tensors.h"
 #include "tuner/presets.h"
 #include "tuner/text.h"
@@ -11,13 +14,24 @@ namespace {
 
 using Kind = WorkloadFlag::Kind;
 
+// A built-in name stays one, even beside a folder that is called the same.
+Model ModelOf(const WorkloadFlag& flag) {
+  if (flag.model) return *flag.model;
+  const std::string& name = flag.value;
+  const bool is_path = std::filesystem::exists(name) || name.contains('/') ||
+                       name.ends_with(".json");
+  return is_path && !std::ranges::contains(ModelNames(), Lower(name))
+             ? ReadModelConfig(name)
+             : FindModel(name);
+}
+
 std::vector<Workload> Expand(const WorkloadFlag& flag, std::string_view backend,
-                             CacheKind cache_of_cases) {
+                             CacheKind cache_of_cases, const Serving& serving) {
   switch (flag.kind) {
     case Kind::kSuite:
       return SuiteWorkloads(flag.value, backend);
     case Kind::kModel:
-      return ModelWorkloads(flag.value);
+      return WorkloadsOf(ModelOf(flag), serving);
     case Kind::kFile:
       return flag.read.empty() ? ReadWorkloads(flag.value) : flag.read;
     case Kind::kCase:
@@ -33,6 +47,7 @@ std::vector<Workload> Expand(const WorkloadFlag& flag, std::string_view backend,
 Selection WithFilesRead(Selection selection) {
   for (WorkloadFlag& flag : selection) {
     if (flag.kind == Kind::kFile) flag.read = ReadWorkloads(flag.value);
+    if (flag.kind == Kind::kModel) flag.model = ModelOf(flag);
   }
   return selection;
 }
@@ -45,11 +60,18 @@ bool IsQuickSuite(const Selection& selection) {
 
 std::vector<Workload> SelectWorkloads(const Selection& selection,
                                       std::string_view backend,
-                                      CacheKind cache_of_cases) {
+                                      CacheKind cache_of_cases,
+                                      const Serving& serving) {
+  if (serving != Serving() &&
+      !std::ranges::contains(selection, Kind::kModel, &WorkloadFlag::kind)) {
+    throw InputError(
+        "--context, --batch and --tensor-parallel shape a --model");
+  }
   if (selection.empty()) return SuiteWorkloads(kQuickSuite, backend);
   std::vector<Workload> workloads;
   for (const WorkloadFlag& flag : selection) {
-    const std::vector<Workload> more = Expand(flag, backend, cache_of_cases);
+    const std::vector<Workload> more =
+        Expand(flag, backend, cache_of_cases, serving);
     workloads.insert(workloads.end(), more.begin(), more.end());
   }
   return workloads;

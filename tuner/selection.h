@@ -1,11 +1,12 @@
 #ifndef ATTUNE_TUNER_SELECTION_H_
 #define ATTUNE_TUNER_SELECTION_H_
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "tuner/workload.h"
+#include "tuner/models/model.h"
 
 namespace attune::tuner {
 
@@ -15,7 +16,9 @@ struct WorkloadFlag {
 
   Kind kind;
   std::string value;
-  std::vector<Workload> read = {};  // From a file, if that has been done.
+  // From a file, if that has been done.
+  std::vector<Workload> read = {};
+  std::optional<Model> model = std::nullopt;
 };
 using Selection = std::vector<WorkloadFlag>;
 
@@ -25,7 +28,8 @@ Selection WithFilesRead(Selection selection);
 bool IsQuickSuite(const Selection& selection);
 std::vector<Workload> SelectWorkloads(
     const Selection& selection, std::string_view backend = "cpu",
-    CacheKind cache_of_cases = CacheKind::kContiguous);
+    CacheKind cache_of_cases = CacheKind::kContiguous,
+    const Serving& serving = {});
 
 // Every `count`th workload, from the `index`th on.
 struct Shard {

@@ -21,8 +21,11 @@ int ParseCount(std::string_view key, std::string_view text, int low, int high) {
 }
 
 Fields::Fields(std::string_view spec) {
+  constexpr size_t kMaxFields = 100;
   for (const std::string_view field : Split(spec, ',')) {
     if (field.empty()) continue;
+    if (values_.size() == kMaxFields)
+      throw InputError("a spec has at most {} fields", kMaxFields);
     const size_t equals = field.find('=');
     if (equals == std::string_view::npos) {
       throw InputError("expected key=value, not {:?}", field);

@@ -18,6 +18,9 @@
 namespace attune::tuner {
 namespace {
 
+constexpr size_t kMaxWorkloads = 100'000;
+constexpr size_t kMaxSequences = 1 << 22;
+
 const Words kAttentionKeys = {
     "name",    "batch",  "heads", "kv_heads", "head_dim",  "v_dim",
     "q_len",   "kv_len", "mask",  "window",   "prefix",    "scale",
@@ -225,10 +228,17 @@ std::vector<Workload> ReadWorkloads(const Path& path) {
   const std::string text = ReadText(path);
   const std::vector<std::string_view> lines = Split(text, '\n');
   std::vector<Workload> workloads;
+  size_t sequences = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
     const std::string_view spec = WithoutComment(lines[i]);
     try {
-      if (!spec.empty()) workloads.push_back(ParseWorkload(spec));
+      if (spec.empty()) continue;
+      sequences += workloads.emplace_back(ParseWorkload(spec)).sequences.size();
+      if (workloads.size() > kMaxWorkloads || sequences > kMaxSequences) {
+        throw InputError(
+            "a file holds at most {} workloads, with {} sequences in all",
+            kMaxWorkloads, kMaxSequences);
+      }
     } catch (const InputError& error) {
       throw InputError("{}:{}: {}", path.string(), i + 1, error.what());
     }

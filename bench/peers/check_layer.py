@@ -103,7 +103,8 @@ def main() -> int:
             kind = model.config.layer_types[module.layer_idx]
             for dtype, bound in BOUNDS.items():
                 errors = [
-                    (attend(bridge, module, x, chunk, dtype) - want).norm() / want.norm()
+                    (attend(bridge, module, x, chunk, dtype) - want).norm()
+                    / want.norm()
                     for chunk in (TOKENS, 7, 1)
                 ]
                 passes = all(error <= bound for error in errors)

@@ -30,7 +30,10 @@ class Worker:
 
     def __init__(self, program: str) -> None:
         self.process = subprocess.Popen(
-            [program, "worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [program, "worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
         self._answer()
 

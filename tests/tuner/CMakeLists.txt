@@ -9,8 +9,10 @@ add_executable(tuner_tests
   cli_test.cc
   cpu_test.cc
   faults_test.cc
+  fuzz_test.cc
   layer_sweep_test.cc
   model_search_test.cc
+  models_test.cc
   property_test.cc
   replay_test.cc
   results_test.cc

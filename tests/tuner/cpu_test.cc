@@ -8,11 +8,11 @@
 #include "tests/tuner/scripted_backend.h"
 #include "tests/tuner/support.h"
 #include "tuner/checker.h"
-#include "tuner/cpu/cpu_quota.h"
 #include "tuner/cpu/placement.h"
 #include "tuner/cpu/stage.h"
 #include "tuner/dtypes.h"
 #include "tuner/inputs.h"
+#include "tuner/quotas.h"
 #include "tuner/row_error.h"
 #include "tuner/workload_spec.h"
 
@@ -29,11 +29,11 @@ double QuotaOf(std::string_view groups,
   for (const auto& [name, text] : files) {
     root.Write("sys/fs/cgroup" / name, text);
   }
-  return cpu::CpuQuota(root.path());
+  return CpuQuota(root.path());
 }
 
 TEST(CpuQuota, IsUnlimitedWithoutALimit) {
-  EXPECT_EQ(cpu::CpuQuota(TempFolder().path()), kUnlimited);
+  EXPECT_EQ(CpuQuota(TempFolder().path()), kUnlimited);
   EXPECT_EQ(QuotaOf("0::/\n", {{"cpu.max", "max 100000\n"}}), kUnlimited);
   EXPECT_EQ(QuotaOf("3:cpu:/\n", {{"cpu/cpu.cfs_quota_us", "-1\n"},
                                   {"cpu/cpu.cfs_period_us", "100000\n"}}),
@@ -46,6 +46,15 @@ TEST(CpuQuota, IsTheTightestOfTheGroupAndItsAncestors) {
                                       {"a/b:c/d/cpu.max", "max 100000\n"},
                                       {"other/cpu.max", "1000 100000\n"}}),
             2.5);
+}
+
+TEST(MemoryQuota, IsTheTightestOfTheGroupAndItsAncestors) {
+  const TempFolder root;
+  root.Write("proc/self/cgroup", "0::/jobs/mine\n");
+  root.Write("sys/fs/cgroup/jobs/mine/memory.max", "max\n");
+  EXPECT_EQ(MemoryQuota(root.path()), kUnlimited);
+  root.Write("sys/fs/cgroup/jobs/memory.max", "4096\n");
+  EXPECT_EQ(MemoryQuota(root.path()), 4096);
 }
 
 TEST(CpuQuota, IsAtTheMountInAContainer) {

@@ -21,6 +21,10 @@ Strings NamesOf(const std::vector<Workload>& workloads) {
   return names;
 }
 
+std::vector<Workload> ModelWorkloads(std::string_view name) {
+  return WorkloadsOf(FindModel(name));
+}
+
 std::string Canonical(std::string_view spec) {
   return FormatWorkload(ParseWorkload(spec));
 }

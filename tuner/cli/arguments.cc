@@ -36,6 +36,11 @@ BuildInfo BuildOf(const Arguments& arguments) {
   return build;
 }
 
+std::vector<Workload> WorkloadsOf(const Arguments& arguments) {
+  return SelectWorkloads(arguments.selection, arguments.backend,
+                         CacheOf(arguments), arguments.serving);
+}
+
 CacheKind CacheOf(const Arguments& arguments) {
   return static_cast<CacheKind>(
       std::ranges::find(kCacheNames, arguments.cache) - kCacheNames.begin());

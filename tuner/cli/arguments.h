@@ -18,6 +18,7 @@ namespace attune::tuner {
 // The flags of every command.
 struct Arguments {
   Selection selection;
+  Serving serving;
   std::vector<std::string> paths;
   std::string output;
   std::string backend = "cpu";
@@ -55,6 +56,7 @@ std::unique_ptr<Backend> OpenBackend(const Arguments& arguments);
 // A program with kernels of its own adds its own hash to that of Attune's.
 BuildInfo BuildOf(const Arguments& arguments);
 
+std::vector<Workload> WorkloadsOf(const Arguments& arguments);
 CacheKind CacheOf(const Arguments& arguments);
 std::optional<double> MaxErrorOf(const Arguments& arguments);
 void RequireSeconds(std::string_view flag, std::optional<double> seconds);

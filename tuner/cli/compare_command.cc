@@ -105,7 +105,8 @@ class Command {
   }
 
   Comparison OfResults() const {
-    Forbid({{"a workload flag (use --name)", !arguments_.selection.empty()},
+    Forbid({{"a workload flag (use --name)",
+             !arguments_.selection.empty() || arguments_.serving != Serving()},
             {"--results", !own_.results.empty()},
             {"--budget", arguments_.budget.has_value()},
             {"--sweep-budget", own_.sweep_budget.has_value()},
@@ -208,8 +209,7 @@ class Command {
       options.backend_flags.push_back(
           fmt::format("--threads={}", arguments_.threads));
     }
-    request.workloads =
-        SelectWorkloads(arguments_.selection, arguments_.backend);
+    request.workloads = WorkloadsOf(arguments_);
     for (const std::string& list : arguments_.kv_dtypes) {
       for (const std::string_view name : Split(list, ','))
         request.dtypes.push_back(ParseDType(name));

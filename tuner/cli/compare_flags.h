@@ -25,7 +25,7 @@ inline void AddCompareFlags(CLI::App& command, Arguments& arguments,
   command.add_option("--format", own.format, "Default: table")
       ->check(CLI::IsMember({"table", "markdown", "json"}));
 
-  AddWorkloadFlags(command, arguments.selection);
+  AddWorkloadFlags(command, arguments);
   AddBackendFlags(command, arguments);
   const auto add = [&](const char* flag, const char* type, auto& value,
                        const char* help) {

@@ -130,8 +130,7 @@ void PrintCatalogue(const Json& catalogue) {
 }  // namespace
 
 int ListCommand(const Arguments& arguments) {
-  const std::vector<Workload> workloads =
-      SelectWorkloads(arguments.selection, arguments.backend);
+  const std::vector<Workload> workloads = WorkloadsOf(arguments);
   const bool all = arguments.selection.empty();
   Json json = all ? Catalogue(arguments) : Json::object();
   std::vector<TableRow> rows;

@@ -50,7 +50,7 @@ void AddReplayFlags(CLI::App& replay, Arguments& arguments) {
 }
 
 void AddSweepFlags(CLI::App& sweep, Arguments& arguments) {
-  AddWorkloadFlags(sweep, arguments.selection, /*with_cases=*/true);
+  AddWorkloadFlags(sweep, arguments, /*with_cases=*/true);
   AddCacheFlag(sweep, arguments);
   AddBackendFlags(sweep, arguments);
   AddDTypeFlag(sweep, arguments, "Default: f32,bf16, or on a GPU bf16");
@@ -156,7 +156,7 @@ int Run(int argc, char** argv, Arguments arguments) {
   CLI::App& list =
       add("list", ListCommand,
           "Suites, models, families and axes, or chosen workloads");
-  AddWorkloadFlags(list, arguments.selection);
+  AddWorkloadFlags(list, arguments);
   AddBackendFlags(list, arguments);
   AddSweepFlags(add("sweep", SweepCommand,
                     "Check and time candidates; write results and a header"),

@@ -7,16 +7,17 @@
 
 #include "CLI/CLI.hpp"
 #include "tuner/cli/arguments.h"
+#include "tuner/spec_fields.h"
 
 namespace attune::tuner {
 
-inline void AddWorkloadFlags(CLI::App& command, Selection& selection,
+inline void AddWorkloadFlags(CLI::App& command, Arguments& arguments,
                              bool with_cases = false) {
   using Kind = WorkloadFlag::Kind;
   const auto add = [&](const char* flag, const char* type, Kind kind,
                        const char* help) {
-    const auto append = [&selection, kind](const std::string& value) {
-      selection.push_back({kind, value});
+    const auto append = [&arguments, kind](const std::string& value) {
+      arguments.selection.push_back({kind, value});
     };
     command.add_option_function<std::string>(flag, append, help)
         ->type_name(type)
@@ -24,12 +25,28 @@ inline void AddWorkloadFlags(CLI::App& command, Selection& selection,
         ->group("WORKLOADS (repeatable)");
   };
   add("--suite", "NAME", Kind::kSuite, "A built-in suite");
-  add("--model", "NAME", Kind::kModel, "A built-in model's layers");
+  add("--model", "NAME|CONFIG", Kind::kModel,
+      "A built-in model, or a Hugging Face config.json");
   add("--workload", "SPEC", Kind::kSpec,
       "Such as heads=8,kv_heads=4,head_dim=256,q_len=1,kv_len=4096");
   add("--workloads", "FILE", Kind::kFile, "One SPEC per line");
   if (with_cases)
     add("--case", "FOLDER", Kind::kCase, "Your own tensors, in case folders");
+  const auto shape = [&](const char* flag, auto& count, int max,
+                         const char* help) {
+    const auto set = [&count, flag, max](const std::string& text) {
+      count = ParseCount(flag, text, 1, max);
+    };
+    command.add_option_function<std::string>(flag, set, help)
+        ->type_name("N")
+        ->group("SHAPING A MODEL");
+  };
+  Serving& serving = arguments.serving;
+  shape("--context", serving.context, kMaxTokens,
+        "Keys in the cache. Default: up to 8k");
+  shape("--batch", serving.batch, kMaxBatch, "Sequences in a call");
+  shape("--tensor-parallel", serving.ranks, kMaxHeads,
+        "Ranks that share the heads; one is tuned");
 }
 
 inline void AddBackendFlags(CLI::App& command, Arguments& arguments) {

@@ -33,8 +33,7 @@ void DropUnsupported(SweepOptions& options, const Backend& backend) {
 
 SweepOptions ToOptions(const Arguments& arguments, const Backend& backend) {
   SweepOptions options;
-  options.workloads = SelectWorkloads(arguments.selection, arguments.backend,
-                                      CacheOf(arguments));
+  options.workloads = WorkloadsOf(arguments);
   if (!arguments.shard.empty())
     options.workloads = Shard(arguments.shard).Of(options.workloads);
   options.overrides = ParseOverrides(arguments.sets);

@@ -8,7 +8,6 @@
 #include "attune/thread_pool.h"
 #include "hwy/contrib/thread_pool/topology.h"
 #include "kernels/cpu/cache_layout.h"
-#include "tuner/cpu/cpu_quota.h"
 #include "tuner/cpu/limits.h"
 #include "tuner/cpu/placement.h"
 #include "tuner/cpu/reference_loop.h"
@@ -16,6 +15,7 @@
 #include "tuner/errors.h"
 #include "tuner/families.h"
 #include "tuner/inputs.h"
+#include "tuner/quotas.h"
 #include "tuner/system_name.h"
 
 namespace attune::tuner::cpu {

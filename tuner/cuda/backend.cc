@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "attune/thread_pool.h"
-#include "tuner/cpu/cpu_quota.h"
 #include "tuner/cpu/placement.h"
 #include "tuner/cuda/clocks.h"
 #include "tuner/cuda/hopper_family.h"
@@ -14,6 +13,7 @@
 #include "tuner/cuda/tile/family.h"
 #include "tuner/families.h"
 #include "tuner/inputs.h"
+#include "tuner/quotas.h"
 #include "tuner/system_name.h"
 
 namespace attune::tuner::cuda {
@@ -35,7 +35,7 @@ class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(Parts parts)
       : parts_(std::move(parts)),
-        pool_(cpu::Place(cpu::AllowedCpus(), cpu::CpuQuota(), parts_.threads)
+        pool_(cpu::Place(cpu::AllowedCpus(), CpuQuota(), parts_.threads)
                   .threads) {
     if (!parts_.gpu) return;
     MakeCaches();

@@ -18,8 +18,8 @@ ProductConfig ToProductConfig(const Settings& settings);
 FamilySpace LayerSpace(const Job& job, int workers);
 LayerConfig ToLayerConfig(const Settings& settings);
 
-// Those of a sweep's overrides that concern this part of a layer. Only other
-// parts' axes are left out, so that a misspelt one is still refused.
+// Those of a sweep's overrides that concern this part of a layer. An axis that
+// no part has is left to the attention, which refuses it.
 Overrides OverridesForPart(const Job& part, Overrides overrides,
                            const Backend& backend);
 

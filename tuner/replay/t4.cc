@@ -108,7 +108,7 @@ Recorded ToRecorded(const Document& result) {
 
 Document Parse(const Path& path) {
   constexpr int kGzipMagic = 0x1F;
-  std::ifstream file = OpenForReading(path);
+  std::ifstream file = OpenForReading(path, /*max_mib=*/1024);
   if (file.peek() == kGzipMagic)
     throw InputError("{} is compressed; gunzip it first", path.string());
   try {

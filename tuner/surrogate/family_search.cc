@@ -1,4 +1,4 @@
-#include "tuner/model/family_search.h"
+#include "tuner/surrogate/family_search.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Chooses the next candidate within one family, by expected improvement.
 
-#ifndef ATTUNE_TUNER_MODEL_FAMILY_SEARCH_H_
-#define ATTUNE_TUNER_MODEL_FAMILY_SEARCH_H_
+#ifndef ATTUNE_TUNER_SURROGATE_FAMILY_SEARCH_H_
+#define ATTUNE_TUNER_SURROGATE_FAMILY_SEARCH_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "tuner/model/features.h"
-#include "tuner/model/gaussian_process.h"
 #include "tuner/space.h"
+#include "tuner/surrogate/features.h"
+#include "tuner/surrogate/gaussian_process.h"
 
 namespace attune::tuner {
 
@@ -52,4 +52,4 @@ class FamilySearch {
 
 }  // namespace attune::tuner
 
-#endif  // ATTUNE_TUNER_MODEL_FAMILY_SEARCH_H_
+#endif  // ATTUNE_TUNER_SURROGATE_FAMILY_SEARCH_H_

@@ -1,4 +1,4 @@
-#include "tuner/model/features.h"
+#include "tuner/surrogate/features.h"
 
 #include <algorithm>
 #include <cmath>

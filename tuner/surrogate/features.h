@@ -1,7 +1,7 @@
 // Candidates as the numbers that the model compares.
 
-#ifndef ATTUNE_TUNER_MODEL_FEATURES_H_
-#define ATTUNE_TUNER_MODEL_FEATURES_H_
+#ifndef ATTUNE_TUNER_SURROGATE_FEATURES_H_
+#define ATTUNE_TUNER_SURROGATE_FEATURES_H_
 
 #include <cstddef>
 #include <span>
@@ -38,4 +38,4 @@ class Features {
 
 }  // namespace attune::tuner
 
-#endif  // ATTUNE_TUNER_MODEL_FEATURES_H_
+#endif  // ATTUNE_TUNER_SURROGATE_FEATURES_H_

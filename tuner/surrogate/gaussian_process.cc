@@ -1,4 +1,4 @@
-#include "tuner/model/gaussian_process.h"
+#include "tuner/surrogate/gaussian_process.h"
 
 #include <algorithm>
 #include <cmath>

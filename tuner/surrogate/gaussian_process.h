@@ -1,12 +1,12 @@
 // Gaussian-process regression. Its kernel falls exponentially with the mean
 // distance over the features, which makes it rough, as kernels' times are.
 
-#ifndef ATTUNE_TUNER_MODEL_GAUSSIAN_PROCESS_H_
-#define ATTUNE_TUNER_MODEL_GAUSSIAN_PROCESS_H_
+#ifndef ATTUNE_TUNER_SURROGATE_GAUSSIAN_PROCESS_H_
+#define ATTUNE_TUNER_SURROGATE_GAUSSIAN_PROCESS_H_
 
 #include <vector>
 
-#include "tuner/model/features.h"
+#include "tuner/surrogate/features.h"
 
 namespace attune::tuner {
 
@@ -26,4 +26,4 @@ std::vector<Prediction> Predict(const Observations& seen,
 
 }  // namespace attune::tuner
 
-#endif  // ATTUNE_TUNER_MODEL_GAUSSIAN_PROCESS_H_
+#endif  // ATTUNE_TUNER_SURROGATE_GAUSSIAN_PROCESS_H_

@@ -1,4 +1,4 @@
-#include "tuner/model/searcher.h"
+#include "tuner/surrogate/searcher.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "tuner/model/family_search.h"
+#include "tuner/surrogate/family_search.h"
 
 namespace attune::tuner {
 namespace {

@@ -1,7 +1,7 @@
 // The "model" strategy: Bayesian optimisation, with a model for each family.
 
-#ifndef ATTUNE_TUNER_MODEL_SEARCHER_H_
-#define ATTUNE_TUNER_MODEL_SEARCHER_H_
+#ifndef ATTUNE_TUNER_SURROGATE_SEARCHER_H_
+#define ATTUNE_TUNER_SURROGATE_SEARCHER_H_
 
 #include <cstdint>
 #include <memory>
@@ -15,4 +15,4 @@ std::unique_ptr<Searcher> MakeModelSearcher(const Space& space, uint64_t seed);
 
 }  // namespace attune::tuner
 
-#endif  // ATTUNE_TUNER_MODEL_SEARCHER_H_
+#endif  // ATTUNE_TUNER_SURROGATE_SEARCHER_H_

@@ -1,12 +1,13 @@
 #include "tuner/verify/case.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "fmt/ranges.h"
 #include "tuner/errors.h"
-#include "tuner/json.h"
+#include "tuner/quotas.h"
+#include "tuner/settings_file.h"
+#include "tuner/spelling.h"
 
 namespace attune::tuner {
 namespace {
@@ -14,9 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using Shape = std::vector<size_t>;
 
-constexpr std::array<std::string_view, 10> kKeys = {
-    "about",  "mask",  "atol",    "rtol",   "window",
-    "prefix", "scale", "softcap", "kv_len", "q_start"};
+const Words kKeys = {"about",  "mask",  "atol",    "rtol",   "window",
+                     "prefix", "scale", "softcap", "kv_len", "q_start"};
 
 void RequireShape(std::string_view name, const Array& array,
                   const Shape& want) {
@@ -43,6 +43,7 @@ Array BroadcastOverKeys(Array bias, const Shape& full) {
                      bias.shape, full);
   }
   if (bias.shape[3] == full[3]) return bias;
+  RequireMemory("bias.npy", 1.0 * sizeof(float) * bias.values.size() * full[3]);
   Array wide{bias.shape, {}};
   wide.shape[3] = full[3];
   for (const float value : bias.values) {
@@ -78,81 +79,76 @@ void ReadArrays(const Path& folder, Case& c) {
   }
 }
 
-bool Has(const Json& json, const char* key) {
-  return json.contains(key) && !json[key].is_null();
-}
-
-double Number(const Json& json, const char* key) {
-  if (!Has(json, key) || !json[key].is_number() || json[key] < 0) {
-    throw InputError("case.json needs {} as a number of at least 0", key);
-  }
-  return json[key];
-}
-
-int Whole(const Json& value, const char* key) {
+int Whole(const SettingsFile& file, const char* key,
+          const nlohmann::json& value) {
   const double number = value.is_number() ? value.get<double>() : 0.5;
   if (number != std::floor(number) || std::abs(number) > kMaxTokens) {
-    throw InputError("{} must hold whole numbers of at most {}", key,
-                     kMaxTokens);
+    throw file.ErrorAt(
+        key, fmt::format("{} must hold whole numbers of at most {}", key,
+                         kMaxTokens));
   }
   return static_cast<int>(number);
 }
 
-std::vector<Sequence> ParseSequences(const Json& json, const Case& c) {
+std::vector<Sequence> ParseSequences(const SettingsFile& file, const Case& c) {
   const size_t batch = c.q.shape[0];
   const int keys = static_cast<int>(c.k.shape[2]);
   std::vector<Sequence> sequences(batch);
   for (size_t b = 0; b < batch; ++b) {
     const auto entry = [&](const char* key) -> std::optional<int> {
-      if (!Has(json, key)) return {};
-      if (!json[key].is_array()) return Whole(json[key], key);
-      if (json[key].size() == batch) return Whole(json[key][b], key);
-      throw InputError("{} needs an entry for each of {} sequences", key,
-                       batch);
+      const nlohmann::json& value = file[key];
+      if (value.is_null()) return {};
+      if (!value.is_array()) return Whole(file, key, value);
+      if (value.size() == batch) return Whole(file, key, value[b]);
+      throw file.ErrorAt(
+          key, fmt::format("{} needs an entry for each of {} sequences", key,
+                           batch));
     };
     sequences[b] = {.q_len = static_cast<int>(c.q.shape[2]),
                     .kv_len = entry("kv_len").value_or(keys),
                     .prefix = entry("prefix").value_or(0),
                     .q_start = entry("q_start")};
     if (sequences[b].kv_len > keys) {
-      throw InputError("kv_len is past the {} keys in k.npy", keys);
+      throw file.ErrorAt(
+          "kv_len", fmt::format("kv_len is past the {} keys in k.npy", keys));
     }
   }
   return sequences;
 }
 
-void ParseSettings(const Json& json, Case& c) {
-  if (!json.is_object()) throw InputError("case.json must hold an object");
-  for (const auto& [key, value] : json.items()) {
-    if (std::ranges::count(kKeys, key) != 0) continue;
-    throw InputError("unknown key {:?} in case.json; the keys are {}", key,
-                     fmt::join(kKeys, ", "));
+void ParseSettings(const SettingsFile& file, Case& c) {
+  for (const auto& [key, value] : file.object().items()) {
+    if (std::ranges::contains(kKeys, key)) continue;
+    throw file.ErrorAt(key, Unknown("key", key, "keys", kKeys).what());
   }
-  const Json mask = json.value("mask", Json());
-  if (mask != "causal" && mask != "none") {
-    throw InputError(R"(case.json needs mask as "causal" or "none")");
+  if (file["mask"] != "causal" && file["mask"] != "none") {
+    throw file.ErrorAt("mask", R"(it needs mask as "causal" or "none")");
   }
-  c.atol = Number(json, "atol");
-  c.rtol = Number(json, "rtol");
+  for (const auto& [key, tolerance] :
+       {std::pair{"atol", &c.atol}, {"rtol", &c.rtol}}) {
+    const std::optional<double> number = file.Number(key);
+    if (!number) throw file.ErrorAt(key, fmt::format("it needs {}", key));
+    *tolerance = *number;
+  }
   Workload& workload = c.workload;
   workload.heads = static_cast<int>(c.q.shape[1]);
   workload.kv_heads = static_cast<int>(c.k.shape[1]);
   workload.head_dim = static_cast<int>(c.q.shape[3]);
   workload.v_dim = static_cast<int>(c.v.shape[3]);
-  workload.mask = mask == "none" ? Mask::kNone : Mask::kCausal;
-  if (Has(json, "window")) workload.window = Whole(json["window"], "window");
-  if (Has(json, "softcap")) workload.softcap = Number(json, "softcap");
-  if (Has(json, "scale")) {
-    workload.scale = Number(json, "scale");
-    // Problem would read zero as unset.
-    if (workload.scale < 1e-12) {
-      throw InputError("scale must be at least 1e-12");
-    }
-  }
-  workload.sequences = ParseSequences(json, c);
+  workload.mask = file["mask"] == "none" ? Mask::kNone : Mask::kCausal;
+  if (!file["window"].is_null())
+    workload.window = Whole(file, "window", file["window"]);
+  workload.softcap = file.Number("softcap").value_or(0);
+  workload.scale = file.Number("scale").value_or(0);
+  // Problem would read zero as unset.
+  if (file.Number("scale").value_or(1) < 1e-12)
+    throw file.ErrorAt("scale", "scale must be at least 1e-12");
+  workload.sequences = ParseSequences(file, c);
   if (const Status status = Validate(workload.ToProblem(DType::kF32));
       !status.ok()) {
-    throw InputError("{}", status.message());
+    // The library's messages start with the field.
+    const std::string_view cause = status.message();
+    throw file.ErrorAt(cause.substr(0, cause.find(' ')), cause);
   }
 }
 
@@ -198,20 +194,18 @@ std::vector<Path> FindCases(const Path& path) {
 }
 
 Case ReadCase(const Path& folder, CacheKind cache) {
+  Case c;
+  c.workload.name = folder.string();
+  c.workload.cache = cache;
+  if (cache == CacheKind::kPaged) c.workload.page_size = kUsualPageSize;
+  const SettingsFile settings(folder / "case.json");
   try {
-    Case c;
-    c.workload.name = folder.string();
-    c.workload.cache = cache;
-    if (cache == CacheKind::kPaged) c.workload.page_size = kUsualPageSize;
-    const Json json = Json::parse(ReadText(folder / "case.json"));
     ReadArrays(folder, c);
-    ParseSettings(json, c);
-    return c;
-  } catch (const Json::exception& error) {
-    throw InputError("{}: {}", (folder / "case.json").string(), error.what());
   } catch (const InputError& error) {
     throw InputError("{}: {}", folder.string(), error.what());
   }
+  ParseSettings(settings, c);
+  return c;
 }
 
 }  // namespace attune::tuner

@@ -1,52 +1,86 @@
 #include "tuner/verify/npy.h"
 
-#include <stdexcept>
+#include <regex>
 
 #include "hwy/base.h"
 #include "tuner/errors.h"
-#include "xtensor/io/xnpy.hpp"
+#include "tuner/quotas.h"
+#include "tuner/text.h"
 
 namespace attune::tuner {
 namespace {
 
-// xtensor's public load_npy needs the element type in advance.
-using xt::detail::npy_file;
+// Far more than NumPy writes for its 64 axes.
+constexpr size_t kMaxHeaderBytes = 4096;
 
-template <class T>
-std::vector<float> ToRowMajor(npy_file& file) {
-  const std::vector<size_t>& shape = file.m_shape;
-  std::vector<size_t> strides(shape.size());
-  xt::compute_strides(shape,
-                      file.m_fortran_order ? xt::layout_type::column_major
-                                           : xt::layout_type::row_major,
-                      strides);
-  std::vector<float> values(file.n_bytes() / sizeof(T));
-  for (size_t i = 0; i < values.size(); ++i) {
-    size_t offset = 0;
-    for (size_t axis = shape.size(), rest = i; axis-- > 0;
-         rest /= shape[axis]) {
-      offset += rest % shape[axis] * strides[axis];
-    }
-    T value{};
-    hwy::CopyBytes<sizeof(T)>(file.ptr() + offset * sizeof(T), &value);
-    values[i] = hwy::ConvertScalarTo<float>(value);
-  }
-  return values;
+struct Header {
+  std::string type;
+  bool is_fortran_order;
+  std::vector<size_t> shape = {};
+};
+
+std::string Take(std::istream& stream, size_t count) {
+  std::string bytes(count, '\0');
+  if (!stream.read(bytes.data(), std::ssize(bytes)))
+    throw InputError("it ends too early");
+  return bytes;
 }
 
-Array Parse(std::istream& stream) {
-  npy_file file = xt::detail::load_npy_file(stream);
-  // In floating point, where a lying shape cannot overflow.
-  auto bytes = static_cast<double>(file.m_word_size);
-  for (const size_t size : file.m_shape) bytes *= static_cast<double>(size);
-  if (!stream || bytes != static_cast<double>(file.n_bytes())) {
-    throw std::runtime_error("it is shorter than its shape says");
+// Libraries for this format allocate whatever a header claims.
+Header ReadHeader(std::istream& stream) {
+  if (Take(stream, 6) != "\x93NUMPY")
+    throw InputError("it does not start as one");
+  const int version = static_cast<unsigned char>(Take(stream, 2)[0]);
+  if (version < 1 || version > 3)
+    throw InputError("its version is {}", version);
+  size_t bytes = 0;
+  for (int shift = 0;
+       const unsigned char byte : Take(stream, version == 1 ? 2 : 4)) {
+    bytes |= size_t{byte} << shift;
+    shift += 8;
   }
-  const std::string& type = file.m_typestring;
-  if (type == "<f2") return {file.m_shape, ToRowMajor<hwy::float16_t>(file)};
-  if (type == "<f4") return {file.m_shape, ToRowMajor<float>(file)};
-  if (type == "<f8") return {file.m_shape, ToRowMajor<double>(file)};
-  throw InputError("its dtype is {:?}, not float16, float32 or float64", type);
+  if (bytes > kMaxHeaderBytes)
+    throw InputError("its header claims {} bytes", bytes);
+  std::string text = Take(stream, bytes);
+  std::erase(text, ' ');
+  static const std::regex kForm(
+      R"(\{'descr':'([!-&(-~]*)','fortran_order':(True|False),'shape':\(((\d{1,18},){0,64}\d{0,18})\),?\}\n)");
+  std::smatch parts;
+  if (!std::regex_match(text, parts, kForm))
+    throw InputError("its header is not that of a plain array");
+  Header header{parts[1], parts[2] == "True"};
+  const std::string sizes = parts[3];
+  for (const std::string_view size : Split(sizes, ',')) {
+    if (const auto number = ParseNumber<size_t>(size))
+      header.shape.push_back(*number);
+  }
+  return header;
+}
+
+template <class T>
+std::vector<float> ReadValues(std::istream& stream, const Header& header,
+                              double bytes_left) {
+  const std::vector<size_t>& shape = header.shape;
+  // In floating point, where a lying shape cannot overflow.
+  double count = 1;
+  for (const size_t size : shape) count *= static_cast<double>(size);
+  if (!(count * sizeof(T) <= bytes_left))
+    throw InputError("it is shorter than its shape says");
+  RequireMemory("it", count * (sizeof(T) + sizeof(float)));
+  std::vector<float> values(static_cast<size_t>(count));
+  const std::string stored = Take(stream, values.size() * sizeof(T));
+  for (size_t i = 0; i < values.size(); ++i) {
+    size_t place = header.is_fortran_order ? 0 : i;
+    for (size_t axis = 0, rest = i;
+         header.is_fortran_order && axis < shape.size();
+         rest /= shape[axis++]) {
+      place = place * shape[axis] + rest % shape[axis];
+    }
+    T value{};
+    hwy::CopyBytes<sizeof(T)>(&stored[i * sizeof(T)], &value);
+    values[place] = hwy::ConvertScalarTo<float>(value);
+  }
+  return values;
 }
 
 }  // namespace
@@ -54,9 +88,17 @@ Array Parse(std::istream& stream) {
 Array ReadNpy(const Path& path) {
   std::ifstream stream = OpenForReading(path);
   try {
-    return Parse(stream);
-  } catch (const std::bad_alloc&) {
-    throw InputError("{}: its shape does not fit in memory", path.string());
+    const Header header = ReadHeader(stream);
+    const double left = static_cast<double>(std::filesystem::file_size(path)) -
+                        static_cast<double>(stream.tellg());
+    if (header.type == "<f2")
+      return {header.shape, ReadValues<hwy::float16_t>(stream, header, left)};
+    if (header.type == "<f4")
+      return {header.shape, ReadValues<float>(stream, header, left)};
+    if (header.type == "<f8")
+      return {header.shape, ReadValues<double>(stream, header, left)};
+    throw InputError("its dtype is {:?}, not float16, float32 or float64",
+                     header.type);
   } catch (const std::exception& error) {
     throw InputError("{} is no usable .npy file: {}", path.string(),
                      error.what());

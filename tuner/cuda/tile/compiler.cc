@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <sstream>
 #include <utility>
 
 #include "fmt/ranges.h"
@@ -50,10 +49,6 @@ class ScratchFolder {
  private:
   Path path_;
 };
-
-std::string ReadBytes(const Path& path) {
-  return (std::ostringstream() << OpenForReading(path).rdbuf()).str();
-}
 
 }  // namespace
 
