@@ -15,7 +15,7 @@ tar -cf "$archive" -T /dev/null || exit 2
 python_cuda=$(timeout 5 python3 -c 'import nvidia; print(nvidia.__path__[0])' 2>/dev/null)
 libraries=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 libraries+=:${CUDA_HOME:-/usr/local/cuda}/lib64${python_cuda:+:$python_cuda/cu13/lib}
-ours=(env "LD_LIBRARY_PATH=$libraries" "XDG_CACHE_HOME=$work")
+ours=(env "LD_LIBRARY_PATH=$libraries" "XDG_CACHE_HOME=${XDG_CACHE_HOME:-$work}")
 attune=$bundle/bin/attune
 
 # step NAME SECONDS COMMAND...

@@ -73,7 +73,7 @@ Verdict Checker::Check(Trial& trial, DType dtype) {
     try {
       RunPass(pass, trial);
     } catch (const KernelError& error) {
-      inputs_.guard().Restore();
+      inputs_.guard().Restore(threads_);
       return {std::numeric_limits<double>::infinity(), error.what()};
     }
     for (const RowCheck& check : pass) {
@@ -107,7 +107,7 @@ void Checker::RunPass(const Pass& pass, Trial& trial) {
     trial.Run();
     changed = queries.WereChanged();
   }
-  if (inputs_.guard().Restore() || changed) {
+  if (inputs_.guard().Restore(threads_) || changed) {
     throw KernelError("it changed its inputs");
   }
   RequireOutputWritten();
@@ -145,20 +145,28 @@ void Checker::PoisonOutput() {
 void Checker::RequireOutputWritten() const {
   const Tensor<float>& out = inputs_.tensors().operands.out;
   const int padded_len = Longest(problem_, &Sequence::q_len);
-  for (int b = 0; const Sequence& sequence : problem_.sequences) {
-    for (int head = 0; head < problem_.heads; ++head) {
+  const size_t heads = problem_.heads;
+  const size_t count = problem_.sequences.size() * heads;
+  const size_t workers = threads_.Workers();
+  std::vector<std::string> faults(workers);
+  threads_.ForEach(threads_.Workers(), [&](size_t worker) {
+    std::string& fault = faults[worker];
+    for (size_t i = count * worker / workers;
+         i < count * (worker + 1) / workers && fault.empty(); ++i) {
+      const size_t b = i / heads;
+      const size_t head = i % heads;
       const float* begin = out.Row(b, head, 0);
-      const float* end = out.Row(b, head, sequence.q_len);
+      const float* end = out.Row(b, head, problem_.sequences[b].q_len);
       if (CountFinite(begin, end) != static_cast<size_t>(end - begin)) {
-        throw KernelError(fmt::format(
-            "an unwritten or infinite output in sequence {}, head {}", b,
-            head));
-      }
-      if (CountFinite(end, out.Row(b, head, padded_len)) != 0) {
-        throw KernelError(fmt::format("it wrote past sequence {}'s rows", b));
+        fault = fmt::format(
+            "an unwritten or infinite output in sequence {}, head {}", b, head);
+      } else if (CountFinite(end, out.Row(b, head, padded_len)) != 0) {
+        fault = fmt::format("it wrote past sequence {}'s rows", b);
       }
     }
-    ++b;
+  });
+  for (const std::string& fault : faults) {
+    if (!fault.empty()) throw KernelError(fault);
   }
 }
 

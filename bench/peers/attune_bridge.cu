@@ -54,9 +54,7 @@ extern "C" const char* attend(const Call* call) {
         array(c.new_v, c.kv_heads, c.q_len, c.v_dim), cache, c.stream);
   }
   if (status.ok()) {
-    status = Kernels::Attend(problem,
-                             attune::tuned::Lookup(problem, c.device).config,
-                             lengths, cache,
+    status = Kernels::Attend(problem, config, lengths, cache,
                              {.q = array(c.q, c.heads, c.q_len, c.head_dim),
                               .out = array(c.out, c.heads, c.q_len, c.v_dim)},
                              {c.workspace, c.workspace_bytes}, c.stream);

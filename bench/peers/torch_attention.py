@@ -12,7 +12,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -192,8 +192,13 @@ def cpu_sampler(call: Call) -> Callable[[], float]:
     return milliseconds
 
 
+@cache
+def l2_ballast() -> Tensor:
+    return torch.ones(64 << 20, device="cuda")
+
+
 def gpu_sampler(call: Call) -> Callable[[], float]:
-    ballast = torch.ones(64 << 20, device="cuda")
+    ballast = l2_ballast()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         call()

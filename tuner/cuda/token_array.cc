@@ -1,7 +1,7 @@
 #include "tuner/cuda/token_array.h"
 
 #include <algorithm>
-#include <memory>
+#include <new>
 #include <utility>
 
 #include "hwy/base.h"
@@ -49,27 +49,32 @@ void TokenArray::ForEachRow(const Rows<T>& rows, const Visit& visit) const {
   });
 }
 
+template <class T>
+T* TokenArray::Staging(size_t size) const {
+  if (!staging_.Reserve(size * sizeof(T)).ok()) throw std::bad_alloc();
+  return reinterpret_cast<T*>(staging_.data());
+}
+
 void TokenArray::Upload(const Rows<const float>& rows) const {
   WithType(shape_.dtype, [&]<class T>(T* /*type*/) {
     const size_t size =
         size_t{1} * shape_.offsets.back() * shape_.heads * shape_.padded_dim;
-    // Left as it comes, so that all threads share the page faults.
-    const auto values = std::make_unique_for_overwrite<T[]>(size);
+    T* const values = Staging<T>(size);
     ForEachRow(rows, [&](const float* row, ptrdiff_t first) {
       for (int i = 0; i < shape_.padded_dim; ++i) {
         values[first + i] =
             hwy::ConvertScalarTo<T>(row && i < shape_.dim ? row[i] : 0.0F);
       }
     });
-    gpu_.Write(memory_, std::as_bytes(std::span(values.get(), size)));
+    gpu_.Write(memory_, std::as_bytes(std::span(values, size)));
   });
 }
 
 void TokenArray::Download(const Rows<float>& rows) const {
   WithType(shape_.dtype, [&]<class T>(T* /*type*/) {
     const size_t size = memory_.bytes / sizeof(T);
-    const auto values = std::make_unique_for_overwrite<T[]>(size);
-    gpu_.Read(memory_, std::as_writable_bytes(std::span(values.get(), size)));
+    T* const values = Staging<T>(size);
+    gpu_.Read(memory_, std::as_writable_bytes(std::span(values, size)));
     ForEachRow(rows, [&](float* row, ptrdiff_t first) {
       for (int i = 0; row && i < shape_.dim; ++i) {
         row[i] = hwy::ConvertScalarTo<float>(values[first + i]);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "attune/buffer.h"
 #include "attune/executor.h"
 #include "attune/tensor.h"
 #include "tuner/cuda/gpu.h"
@@ -48,12 +49,17 @@ class TokenArray {
   template <class T, class Visit>
   void ForEachRow(const Rows<T>& rows, const Visit& visit) const;
 
+  template <class T>
+  T* Staging(size_t size) const;
+
   Shape shape_;
   Gpu& gpu_;
   Executor& threads_;
   ptrdiff_t head_stride_;
   ptrdiff_t token_stride_;
   Memory memory_;
+  // Kept, as every check would otherwise fault in as much fresh memory.
+  mutable Buffer staging_;
 };
 
 }  // namespace attune::tuner::cuda

@@ -30,6 +30,7 @@ class SourceList {
 
   void AddSuite(std::string_view name) {
     for (const Workload& workload : SuiteWorkloads(name, "cuda")) {
+      if (workload.op != Op::kAttention) continue;
       const Problem problem = workload.ToProblem(DType::kBF16);
       if (Longest(problem, &Sequence::q_len) == 1) continue;
       for (const Kernel& kernel : KernelsFor(problem)) {
