@@ -34,16 +34,29 @@ ATTUNE_DEVICE void MergeBlock(const AttendParams& params) {
       sums.at[i] = sums.at[i] * by.own + values.at[i] * by.other;
     }
   };
-  for (int split = first_split; split < partials.splits; split += kSplitLanes) {
-    const Offset index =
-        PartialRow(partials, task_index * partials.splits + split, row);
-    const auto other = Load(
-        reinterpret_cast<const Vector<float, 2>*>(partials.states) + index);
-    // Lanes past the row's end repeat its last columns, and write nothing.
-    merge({other.at[0], other.at[1]},
-          Load(reinterpret_cast<const Quad*>(partials.outputs +
-                                             index * T::kValueDim +
-                                             Min(column, T::kValueDim - 4))));
+  // Several splits are loaded before any is merged, so that they wait for
+  // memory together. Those past the last stay empty.
+  constexpr int kTogether = 4;
+  for (int first = first_split; first < partials.splits;
+       first += kTogether * kSplitLanes) {
+    RowState others[kTogether];
+    Quad values[kTogether] = {};
+    ATTUNE_UNROLL
+    for (int i = 0; i < kTogether; ++i) {
+      const int split = first + i * kSplitLanes;
+      if (split >= partials.splits) continue;
+      const Offset index =
+          PartialRow(partials, task_index * partials.splits + split, row);
+      const auto other = Load(
+          reinterpret_cast<const Vector<float, 2>*>(partials.states) + index);
+      others[i] = {other.at[0], other.at[1]};
+      // Lanes past the row's end repeat its last columns, and write nothing.
+      values[i] = Load(reinterpret_cast<const Quad*>(
+          partials.outputs + index * T::kValueDim +
+          Min(column, T::kValueDim - 4)));
+    }
+    ATTUNE_UNROLL
+    for (int i = 0; i < kTogether; ++i) merge(others[i], values[i]);
   }
   ATTUNE_UNROLL
   for (int lanes = 4; lanes < kWarpSize; lanes *= 2) {
