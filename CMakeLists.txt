@@ -24,6 +24,7 @@ target_compile_options(attune_options INTERFACE -Wall -Wextra -Wpedantic)
 
 include(cmake/attune_tune.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 
 add_subdirectory(kernels)
 if(ATTUNE_BUILD_TUNER)

@@ -60,7 +60,7 @@ struct Op {
   void (*run)(Rows& rows);
 };
 
-const Op kOps[] = {
+constexpr Op kOps[] = {
     {"rms_norm/f32", 12, 3, [](Rows& r) { RmsNorm(r.x, r.y, r.z, r.size); }},
     {"rms_norm/f32_in_place", 12, 3,
      [](Rows& r) { RmsNorm(r.x, r.z, r.x, r.size); }},

@@ -50,3 +50,4 @@ add_library(attune_plots
   trade_offs.cc
   winners.cc)
 target_link_libraries(attune_plots PUBLIC attune_tuner)
+attune_unity(attune_plots)

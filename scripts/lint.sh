@@ -9,9 +9,13 @@ mypy bench plots
 
 # Some sources include an exported header.
 build "$root/build" test_headers
-# Only what this build compiles, which depends on the CUDA toolkit.
-git ls-files --cached --others --exclude-standard '*.cc' |
+# What this build compiles, which depends on the CUDA toolkit. Of the generated
+# files that is only the batches, whose settings are those of their sources.
+sed -nE 's|^ *"file": "(.*)",?$|\1|p' build/compile_commands.json | sort -u |
   while read -r file; do
-    if grep -qF "/$file\"" build/compile_commands.json; then echo "$file"; fi
+    name=${file#"$root/"}
+    if [[ $name == build/* && $name != */UnifiedSource* ]]; then continue; fi
+    if [[ ${name#build/} == tests/* ]]; then folder=tests; else folder=.; fi
+    printf '%s\0' "--config-file=$folder/.clang-tidy" "$file"
   done |
-  xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet -p build
+  xargs -0 -n 2 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet -p build

@@ -108,6 +108,8 @@ add_library(attune_tuner
   verify/npy.cc
   verify/verify.cc)
 add_dependencies(attune_tuner attune_build_info)
+# One changes with each commit, and Highway includes the other for each target.
+attune_unity(attune_tuner ${build_info} cpu/limits.cc)
 target_include_directories(attune_tuner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(attune_tuner
   PUBLIC attune_options attune::layer fmt::fmt
@@ -139,6 +141,7 @@ add_library(attune_program
   cli/verify_command.cc
   cli/winner_table.cc)
 add_library(attune::tuner ALIAS attune_program)
+attune_unity(attune_program)
 target_include_directories(attune_program PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

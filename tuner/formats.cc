@@ -198,8 +198,8 @@ void AddBenchmarks(const Winner& winner, const std::string& name, int family,
 }
 
 // Valid JSON with a line for each element, which suits diff and grep.
-std::string Document(const Json& head, const char* key,
-                     const std::vector<std::string>& elements) {
+std::string WholeDocument(const Json& head, const char* key,
+                          const std::vector<std::string>& elements) {
   std::string text = Dump(head);
   text.pop_back();
   return fmt::format("{},\"{}\":[\n{}\n]}}\n", text, key,
@@ -235,8 +235,8 @@ std::string RenderT4(std::span<const MachineFindings> machines) {
     results.push_back(
         Dump(T4Result(subject, is_one_space ? Json() : space_of(subject))));
   }
-  return Document({{"schema_version", "1.0.0"}, {"metadata", metadata}},
-                  "results", results);
+  return WholeDocument({{"schema_version", "1.0.0"}, {"metadata", metadata}},
+                       "results", results);
 }
 
 std::string RenderGbench(std::span<const MachineFindings> machines) {
@@ -263,7 +263,7 @@ std::string RenderGbench(std::span<const MachineFindings> machines) {
                     {"num_cpus", latest.machine.threads},
                     {"commit", latest.build.commit}});
   }
-  return Document({{"context", context}}, "benchmarks", benchmarks);
+  return WholeDocument({{"context", context}}, "benchmarks", benchmarks);
 }
 
 }  // namespace attune::tuner

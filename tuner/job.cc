@@ -42,17 +42,18 @@ std::array<Job, 3> PartsOf(const Job& layer) {
 }
 
 Work WorkOf(const Job& job) {
-  if (job.workload.op == Op::kAttention) return WorkOf(job.problem());
-  if (job.workload.IsProduct()) {
-    const auto [weights, tokens, form] = job.workload.product;
+  const auto of_part = [](const Job& part) -> Work {
+    if (!part.workload.IsProduct()) return WorkOf(part.problem());
+    const auto [weights, tokens, form] = part.workload.product;
     const double values = (form == ProductForm::kSingle ? 1.0 : 2.0) *
                           weights.rows * weights.columns;
     return {.flops = 2 * values * tokens,
-            .bytes = values * BytesPerValue(job.dtype)};
-  }
+            .bytes = values * BytesPerValue(part.dtype)};
+  };
+  if (job.workload.op != Op::kLayer) return of_part(job);
   Work total{.weight_dtype = job.LayerWeights()};
   for (const Job& part : PartsOf(job)) {
-    const Work work = WorkOf(part);
+    const Work work = of_part(part);
     total.flops += work.flops;
     total.bytes += work.bytes;
     if (part.dtype != job.dtype) total.weight_flops += work.flops;

@@ -39,29 +39,32 @@ Model WithSinks(Model model) {
   return model;
 }
 
-const std::array kModels = {
-    Model{"gemma-2b", 8, 1, 256},
-    Model{"gemma-7b", 16, 16, 256},
-    Gemma2({"gemma2-2b", 8, 4, 256}),
-    Gemma2({"gemma2-9b", 16, 8, 256}),
-    Scaled(144, Gemma2({"gemma2-27b", 32, 16, 128})),
-    Model{"gemma3-1b", 4, 1, 256, /*window=*/512},
-    Model{"gemma3-4b", 8, 4, 256, /*window=*/1024},
-    Model{"gemma3-12b", 16, 8, 256, /*window=*/1024},
-    Scaled(168, {"gemma3-27b", 32, 16, 128, /*window=*/1024}),
-    WithSinks({"gpt-oss", 64, 8, 64, /*window=*/128}),
-    WithImage(256, {"paligemma-3b", 8, 1, 256}),
-    WithImage(1024, {"paligemma-3b-448", 8, 1, 256}),
-    Model{"llama3-1b", 32, 8, 64},
-    Model{"llama3-3b", 24, 8, 128},
-    Model{"llama3-8b", 32, 8, 128},
-    Model{"llama3-70b", 64, 8, 128},
-    AllLocal(/*context_k=*/8, {"mistral-7b", 32, 8, 128, /*window=*/4096}),
-    Model{"qwen2.5-0.5b", 14, 2, 64},
-    Model{"qwen2.5-7b", 28, 4, 128},
-    Model{"qwen3-8b", 32, 8, 128},
-    AllLocal(/*context_k=*/4, {"phi3-mini", 32, 32, 96, /*window=*/2047}),
-};
+const auto& Models() {
+  static const std::array kModels = {
+      Model{"gemma-2b", 8, 1, 256},
+      Model{"gemma-7b", 16, 16, 256},
+      Gemma2({"gemma2-2b", 8, 4, 256}),
+      Gemma2({"gemma2-9b", 16, 8, 256}),
+      Scaled(144, Gemma2({"gemma2-27b", 32, 16, 128})),
+      Model{"gemma3-1b", 4, 1, 256, /*window=*/512},
+      Model{"gemma3-4b", 8, 4, 256, /*window=*/1024},
+      Model{"gemma3-12b", 16, 8, 256, /*window=*/1024},
+      Scaled(168, {"gemma3-27b", 32, 16, 128, /*window=*/1024}),
+      WithSinks({"gpt-oss", 64, 8, 64, /*window=*/128}),
+      WithImage(256, {"paligemma-3b", 8, 1, 256}),
+      WithImage(1024, {"paligemma-3b-448", 8, 1, 256}),
+      Model{"llama3-1b", 32, 8, 64},
+      Model{"llama3-3b", 24, 8, 128},
+      Model{"llama3-8b", 32, 8, 128},
+      Model{"llama3-70b", 64, 8, 128},
+      AllLocal(/*context_k=*/8, {"mistral-7b", 32, 8, 128, /*window=*/4096}),
+      Model{"qwen2.5-0.5b", 14, 2, 64},
+      Model{"qwen2.5-7b", 28, 4, 128},
+      Model{"qwen3-8b", 32, 8, 128},
+      AllLocal(/*context_k=*/4, {"phi3-mini", 32, 32, 96, /*window=*/2047}),
+  };
+  return kModels;
+}
 
 Workload Make(std::string_view model, std::string_view suffix,
               std::string_view rest) {
@@ -137,8 +140,8 @@ std::vector<Workload> GpuScoreboard() {
 }  // namespace
 
 std::vector<std::string_view> ModelNames() {
-  std::vector<std::string_view> names(kModels.size());
-  std::ranges::transform(kModels, names.begin(), &Model::name);
+  std::vector<std::string_view> names(Models().size());
+  std::ranges::transform(Models(), names.begin(), &Model::name);
   return names;
 }
 
@@ -147,8 +150,8 @@ std::vector<std::string_view> SuiteNames() {
 }
 
 const Model& FindModel(std::string_view name) {
-  const auto* model = std::ranges::find(kModels, Lower(name), &Model::name);
-  if (model != kModels.end()) return *model;
+  const auto* model = std::ranges::find(Models(), Lower(name), &Model::name);
+  if (model != Models().end()) return *model;
   throw Unknown("model", name, "models", ModelNames());
 }
 

@@ -69,7 +69,7 @@ double ParseError(const Json& record) {
 
 void RequireTimes(const std::vector<double>& times_ms) {
   for (const double ms : times_ms) {
-    if (!(ms > 0 && ms < 1e12)) throw InputError("nothing takes {} ms", ms);
+    if (!(ms >= 0 && ms < 1e12)) throw InputError("nothing takes {} ms", ms);
   }
 }
 

@@ -21,15 +21,13 @@ namespace {
 constexpr size_t kMaxWorkloads = 100'000;
 constexpr size_t kMaxSequences = 1 << 22;
 
-const Words kAttentionKeys = {
-    "name",    "batch",  "heads", "kv_heads", "head_dim",  "v_dim",
-    "q_len",   "kv_len", "mask",  "window",   "prefix",    "scale",
-    "softcap", "sinks",  "alibi", "cache",    "page_size", "op"};
-
 Words KeysOf(Op op) {
-  if (op == Op::kAttention) return kAttentionKeys;
-  if (op == Op::kLayer) {
-    Words keys = kAttentionKeys;
+  if (op == Op::kAttention || op == Op::kLayer) {
+    Words keys = {"name",   "batch",     "heads",   "kv_heads", "head_dim",
+                  "v_dim",  "q_len",     "kv_len",  "mask",     "window",
+                  "prefix", "scale",     "softcap", "sinks",    "alibi",
+                  "cache",  "page_size", "op"};
+    if (op == Op::kAttention) return keys;
     keys.append_range(Words{"model_dim", "weights", "qk_norm", "rope",
                             "rope_base", "rope_scaling"});
     return keys;

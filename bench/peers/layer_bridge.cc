@@ -5,6 +5,7 @@
 #include "attune/layer.h"
 #include "attune/thread_pool.h"
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the caller has its twin.
 struct LayerArguments {
   int tokens, chunk, model_dim, heads, kv_heads, head_dim, window, is_bf16;
   double scale, softcap, rope_base, rope_scaling;

@@ -39,7 +39,8 @@ class Worker:
 
     def _answer(self) -> list[str]:
         assert self.process.stdout
-        line = next(line for line in self.process.stdout if line.startswith("@attune"))
+        lines = self.process.stdout
+        line: str = next(line for line in lines if line.startswith("@attune"))
         return line.rstrip("\n").split("\t")[1:]
 
     def ask(self, *words: str) -> list[str]:

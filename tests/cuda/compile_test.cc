@@ -42,7 +42,8 @@ std::vector<Job> Jobs() {
   if (!IsFullRun()) return jobs;
   std::vector<Workload> workloads = SuiteWorkloads("scoreboard", "cuda");
   for (const std::string_view model : ModelNames()) {
-    std::ranges::copy(ModelWorkloads(model), std::back_inserter(workloads));
+    std::ranges::copy(WorkloadsOf(FindModel(model)),
+                      std::back_inserter(workloads));
   }
   for (const Workload& workload : workloads) {
     for (const DType dtype : {DType::kBF16, DType::kF16, DType::kFP8}) {

@@ -17,6 +17,7 @@ add_executable(kernel_tests
   scenario.cc
   softmax_state_test.cc
   targets_test.cc)
+attune_unity(kernel_tests allocation_test.cc)
 target_link_libraries(kernel_tests PRIVATE
   attune_options attune::layer attune_highway GTest::gtest_main)
 add_test(NAME kernel_tests COMMAND kernel_tests)

@@ -23,6 +23,7 @@ add_executable(tuner_tests
   verify_test.cc
   workload_test.cc
   wrong_kernel_test.cc)
+attune_unity(tuner_tests)
 target_link_libraries(tuner_tests PRIVATE tuner_test_support)
 target_compile_definitions(tuner_tests PRIVATE
   ATTUNE_PROGRAM="$<TARGET_FILE:attune>"

@@ -18,12 +18,13 @@ constexpr std::string_view kLayer =
     "q_len=1:9,kv_len=300:70,window=50,cache=ring";
 
 TEST(LayerSpec, SurvivesBeingWrittenOut) {
+  constexpr std::string_view kTiny =
+      "op=layer,model_dim=8,weights=f32,heads=1,kv_heads=1,head_dim=8,q_len=1,"
+      "kv_len=1";
   for (const std::string_view spec :
        Words{kLayer, "op=matvec,rows=3,columns=5",
              "op=two_matvec,rows=3,columns=5,gelu=1",
-             "op=matmul,rows=3,columns=5,tokens=7",
-             "op=layer,model_dim=8,weights=f32,heads=1,kv_heads=1,head_dim=8,q_"
-             "len=1,kv_len=1"}) {
+             "op=matmul,rows=3,columns=5,tokens=7", kTiny}) {
     EXPECT_EQ(FormatWorkload(ParseWorkload(spec)), spec);
   }
 }

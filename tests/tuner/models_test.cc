@@ -11,7 +11,7 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-Model Read(std::string_view config) {
+Model ReadConfig(std::string_view config) {
   return ReadModelConfig(TempFolder().Write("m.json", config));
 }
 
@@ -66,7 +66,7 @@ TEST(ModelConfig, GivesEachKindOfLayer) {
            small,
        {plain + ",scale=0.5"}}};
   for (const auto& [keys, specs] : cases)
-    EXPECT_EQ(Decodes(Read("{" + keys + "}")), specs) << keys;
+    EXPECT_EQ(Decodes(ReadConfig("{" + keys + "}")), specs) << keys;
 }
 
 TEST(ModelConfig, IsReadFromItsFolderAsEditorsSaveIt) {
@@ -103,7 +103,7 @@ TEST(ModelConfig, NamesWhatCannotBeMapped) {
       {"[]", "must hold an object"},
       {std::string(100000, '['), "nested more than 64"}};
   for (const auto& [config, cause] : bad)
-    EXPECT_TRUE(IsRefused([&] { Read(config); }, cause));
+    EXPECT_TRUE(IsRefused([&] { ReadConfig(config); }, cause));
 }
 
 TEST(Serving, ShapesTheWorkloads) {

@@ -16,7 +16,7 @@
 namespace attune::tuner::test {
 namespace {
 
-constexpr double kFailed = std::numeric_limits<double>::infinity();
+constexpr double kFailedCost = std::numeric_limits<double>::infinity();
 
 std::string Result(std::string_view config, std::string_view time,
                    std::string_view invalidity = "correct") {
@@ -30,7 +30,7 @@ std::string T4(const std::vector<std::string>& results) {
   return fmt::format("{{\"results\": [{}]}}", fmt::join(results, ",\r\n"));
 }
 
-std::vector<Recorded> Read(std::string_view text) {
+std::vector<Recorded> ReadSpace(std::string_view text) {
   const TempFolder folder;
   return ReadT4(folder.Write("space.json", text));
 }
@@ -44,10 +44,10 @@ TEST(T4, ReadsEveryKindOfFailure) {
        {"timeout", "compile", "runtime", "correctness", "constraints"}) {
     results.push_back(Result("{}", "0", kind));
   }
-  const std::vector<Recorded> recording = Read(T4(results));
+  const std::vector<Recorded> recording = ReadSpace(T4(results));
   ASSERT_EQ(recording.size(), 9U);
   for (size_t i = 1; i < recording.size(); ++i)
-    EXPECT_EQ(recording[i].cost, kFailed) << i;
+    EXPECT_EQ(recording[i].cost, kFailedCost) << i;
 }
 
 TEST(T4, FindsTheTimeWhereverTheSchemaAllowsIt) {
@@ -60,12 +60,12 @@ TEST(T4, FindsTheTimeWhereverTheSchemaAllowsIt) {
            {"name": "time", "value": 1}, {"name": "energy", "value": 3}])"}) {
     const std::string result = fmt::format(
         R"({{"configuration": {{}}, "invalidity": "correct", {}}})", fields);
-    EXPECT_EQ(Read(T4({result})).at(0).cost, 3) << fields;
+    EXPECT_EQ(ReadSpace(T4({result})).at(0).cost, 3) << fields;
   }
 }
 
 TEST(T4, IgnoresAByteOrderMark) {
-  EXPECT_EQ(Read("\xEF\xBB\xBF" + T4({Result("{}", "2")})).at(0).cost, 2);
+  EXPECT_EQ(ReadSpace("\xEF\xBB\xBF" + T4({Result("{}", "2")})).at(0).cost, 2);
 }
 
 TEST(T4, NamesWhatIsWrong) {
@@ -84,7 +84,7 @@ TEST(T4, NamesWhatIsWrong) {
       {T4({Result("{}", "-1")}), "not positive"},
       {T4({Result("{\"a\": " + deep + "}", "1")}), "nested too deeply"}};
   for (const auto& [text, cause] : bad)
-    EXPECT_TRUE(IsRefused([&] { Read(text); }, cause));
+    EXPECT_TRUE(IsRefused([&] { ReadSpace(text); }, cause));
 }
 
 TEST(Replay, TellsEveryKindOfValueApart) {
@@ -95,7 +95,7 @@ TEST(Replay, TellsEveryKindOfValueApart) {
     results.push_back(
         Result(fmt::format(R"({{"fixed": 1, "a": {}}})", value), "5"));
   }
-  const Replay replay(Read(T4(results)));
+  const Replay replay(ReadSpace(T4(results)));
   EXPECT_EQ(replay.size(), 13U);  // 2 and 2.0 are one.
   for (const std::string_view strategy : kStrategies)
     EXPECT_EQ(replay.Run(strategy, 100, 1), 1) << strategy;
@@ -103,7 +103,7 @@ TEST(Replay, TellsEveryKindOfValueApart) {
 
 TEST(Replay, AFailureCostsAnEvaluation) {
   const Replay replay(
-      {{{{"a", 1}}, kFailed}, {{{"a", 2}}, 8}, {{{"a", 3}}, 2}});
+      {{{{"a", 1}}, kFailedCost}, {{{"a", 2}}, 8}, {{{"a", 3}}, 2}});
   EXPECT_EQ(replay.Run("exhaustive", 1, 1), 0);
   EXPECT_EQ(replay.Run("exhaustive", 2, 1), 0.25);
   EXPECT_EQ(replay.Run("exhaustive", 3, 1), 1);

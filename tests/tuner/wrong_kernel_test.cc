@@ -17,7 +17,8 @@ namespace {
 
 constexpr const char* kSmall = "heads=4,kv_heads=2,head_dim=32,q_len=40";
 // Too large for every row to be checked.
-constexpr const char* kPrefill = "heads=4,kv_heads=2,head_dim=64,q_len=600";
+constexpr const char* kCheckedPrefill =
+    "heads=4,kv_heads=2,head_dim=64,q_len=600";
 constexpr const char* kLongDecode = "heads=2,kv_heads=1,head_dim=64,kv_len=32k";
 
 // A call to the library, for a planted kernel to tamper with.
@@ -117,7 +118,7 @@ void ExpectRejected(std::string_view spec, const Plant& plant,
 }
 
 TEST(WrongKernel, WouldWinIfItWereRight) {
-  for (const char* spec : {kSmall, kPrefill, kLongDecode}) {
+  for (const char* spec : {kSmall, kCheckedPrefill, kLongDecode}) {
     const Report report = SweepFamilies(
         {HonestFamily("honest"), Planted(&Call::Run)}, spec, {DType::kBF16});
     EXPECT_TRUE(report.faults.empty());
@@ -128,7 +129,7 @@ TEST(WrongKernel, WouldWinIfItWereRight) {
 
 TEST(WrongKernel, DropsTheTailKey) {
   ExpectRejected(kSmall, DropKey(39), "an error of");
-  ExpectRejected(kPrefill, DropKey(599), "an error of");
+  ExpectRejected(kCheckedPrefill, DropKey(599), "an error of");
 }
 
 // Random rows stay within bf16's bound here, so the fault names a probe.
@@ -185,7 +186,7 @@ TEST(WrongKernel, LeavesARowUnwritten) {
     call.Run();
     std::ranges::copy(before, row);
   };
-  ExpectRejected(kPrefill, skip_row, "unwritten");
+  ExpectRejected(kCheckedPrefill, skip_row, "unwritten");
 }
 
 TEST(WrongKernel, WritesPastAShortSequence) {
@@ -203,7 +204,7 @@ TEST(WrongKernel, ChangesAQuery) {
       call.Run();
       *const_cast<float*>(call.operands.q.Row(0, 3, token)) += 1;
     };
-    ExpectRejected(kPrefill, scribble, "changed its inputs");
+    ExpectRejected(kCheckedPrefill, scribble, "changed its inputs");
   }
 }
 

@@ -41,8 +41,8 @@ void Inspect(std::vector<Listing>& listings, Backend& backend) {
   }
 }
 
-Json ToJson(const Job& job, const Candidate& candidate,
-            const Inspection& inspection) {
+Json ListingOf(const Job& job, const Candidate& candidate,
+               const Inspection& inspection) {
   Json json = {{"name", job.workload.name},
                {"kv_dtype", InfoOf(job.dtype).name}};
   json.update(ToJson(candidate));
@@ -70,7 +70,7 @@ int DryRun(const SweepOptions& options, Backend& backend, bool as_json) {
   for (const auto& [job, candidates, inspections] : listings) {
     for (size_t i = 0; i < candidates.size(); ++i) {
       if (as_json) {
-        all.push_back(ToJson(job, candidates[i], inspections[i]));
+        all.push_back(ListingOf(job, candidates[i], inspections[i]));
       } else {
         Print(job, candidates[i], inspections[i]);
       }

@@ -54,7 +54,7 @@ Json Describe(const Workload& workload) {
 }
 
 // Each on the first kind of cache and dtype that it accepts.
-std::vector<FamilySpace> AllFamilies(const Backend& backend) {
+std::vector<FamilySpace> AllFamilies(const Backend& backend, bool is_cpu) {
   std::vector<FamilySpace> all;
   for (const std::string_view cache : {"contiguous", "paged", "plain"}) {
     const Workload large =
@@ -71,7 +71,7 @@ std::vector<FamilySpace> AllFamilies(const Backend& backend) {
       }
     }
   }
-  if (backend.Describe().backend != "cpu") return all;
+  if (!is_cpu) return all;
   for (const std::string_view op :
        {"matvec", "two_matvec", "matmul,tokens=4k"}) {
     all.append_range(FamiliesOf(
@@ -87,7 +87,8 @@ Json Catalogue(Arguments arguments) {
   Json json = {{"suites", SuiteNames()}, {"models", ModelNames()}};
   const std::vector<DType> dtypes = backend->Offers().dtypes;
   json["kv_dtypes"] = NamesOf(dtypes);
-  for (const FamilySpace& family : AllFamilies(*backend)) {
+  for (const FamilySpace& family :
+       AllFamilies(*backend, arguments.backend == "cpu")) {
     Json entry = {{"name", family.family}, {"about", family.about}};
     if (!family.unavailable.empty()) entry["unavailable"] = family.unavailable;
     for (const Axis& axis : family.axes) {
@@ -101,7 +102,7 @@ Json Catalogue(Arguments arguments) {
   return json;
 }
 
-std::string Words(const Json& values) {
+std::string Spaced(const Json& values) {
   std::vector<std::string> words;
   for (const Json& value : values) {
     words.push_back(value.is_string() ? value.get<std::string>() : Dump(value));
@@ -110,18 +111,18 @@ std::string Words(const Json& values) {
 }
 
 void PrintCatalogue(const Json& catalogue) {
-  PrintTable("<<", {{"suites", Words(catalogue["suites"])},
-                    {"models", Words(catalogue["models"])},
-                    {"kv_dtype", Words(catalogue["kv_dtypes"])}});
+  PrintTable("<<", {{"suites", Spaced(catalogue["suites"])},
+                    {"models", Spaced(catalogue["models"])},
+                    {"kv_dtype", Spaced(catalogue["kv_dtypes"])}});
   for (const Json& family : catalogue["families"]) {
-    fmt::println("\nfamily {}: {}", Words(family["name"]),
-                 Words(family["about"]));
+    fmt::println("\nfamily {}: {}", Spaced(family["name"]),
+                 Spaced(family["about"]));
     if (family.contains("unavailable")) {
-      fmt::println("  unavailable: {}", Words(family["unavailable"]));
+      fmt::println("  unavailable: {}", Spaced(family["unavailable"]));
     }
     std::vector<TableRow> rows;
     for (const Json& axis : family["axes"]) {
-      rows.push_back({"", axis["name"], axis["about"], Words(axis["values"])});
+      rows.push_back({"", axis["name"], axis["about"], Spaced(axis["values"])});
     }
     PrintTable("<<<<", rows);
   }

@@ -44,8 +44,8 @@ T Total(const SweepOutcome& outcome, T Winner::* field) {
   return total;
 }
 
-Json ToJson(const SweepOptions& options, const SweepOutcome& outcome,
-            const Machine& machine, double seconds) {
+Json SummaryOf(const SweepOptions& options, const SweepOutcome& outcome,
+               const Machine& machine, double seconds) {
   Json json = {{"winners", Json::array()}, {"failures", Json::array()}};
   for (const Winner& winner : outcome.winners)
     json["winners"].push_back(ToJson(winner, machine));
@@ -95,7 +95,7 @@ void PrintTables(const SweepOptions& options, const SweepOutcome& outcome,
 void PrintSummary(const SweepOptions& options, const SweepOutcome& outcome,
                   const Machine& machine, double seconds, bool as_json) {
   if (as_json) {
-    fmt::println("{}", Dump(ToJson(options, outcome, machine, seconds)));
+    fmt::println("{}", Dump(SummaryOf(options, outcome, machine, seconds)));
   } else if (!outcome.winners.empty()) {
     PrintTables(options, outcome, machine);
   }

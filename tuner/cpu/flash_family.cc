@@ -141,7 +141,7 @@ void AddPlanEdges(const Problem& problem, Config config, int sequence,
   }
 }
 
-Kernel Bind(const Settings& settings) {
+Kernel BindFlash(const Settings& settings) {
   const Config config = FlashConfig(settings);
   Kernel kernel = LibraryKernel(config);
   kernel.edges = [config, tile_edges = kernel.edges](const Problem& problem,
@@ -167,7 +167,7 @@ Config FlashConfig(const Settings& settings) {
 }
 
 Family FlashFamily() {
-  return {std::string(kFlashFamily), FlashSpace, Bind,
+  return {std::string(kFlashFamily), FlashSpace, BindFlash,
           [](const Problem& problem) { return Validate(problem).ok(); }};
 }
 

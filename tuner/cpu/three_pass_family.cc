@@ -18,7 +18,7 @@ FamilySpace ThreePassSpace(const Problem& /*problem*/, int /*workers*/) {
           .signature = Signature};
 }
 
-Kernel Bind(const Settings& settings) {
+Kernel BindThreePass(const Settings& settings) {
   return LibraryKernel(
       {.family = kThreePassFamily, .target = TargetOf(settings)});
 }
@@ -26,7 +26,7 @@ Kernel Bind(const Settings& settings) {
 }  // namespace
 
 Family ThreePassFamily() {
-  return {std::string(kThreePassFamily), ThreePassSpace, Bind};
+  return {std::string(kThreePassFamily), ThreePassSpace, BindThreePass};
 }
 
 }  // namespace attune::tuner::cpu

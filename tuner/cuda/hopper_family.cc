@@ -125,7 +125,8 @@ void Inspect(const HopperTiling& tiling, const Usage& usage,
   }
 }
 
-Kernel Bind(const attune::cuda::Problem& problem, const Settings& settings) {
+Kernel BindHopper(const attune::cuda::Problem& problem,
+                  const Settings& settings) {
   const HopperKernel kernel = KernelOf(problem, settings);
   const HopperVariant& variant = kernel.variant;
   const Cuts cuts{
@@ -196,7 +197,8 @@ Settings SettingsOf(const HopperTiling& tiling, int target_parallelism) {
 }
 
 Family HopperFamily() {
-  return {std::string(attune::cuda::kHopperFamily), HopperSpace, Bind, Accepts};
+  return {std::string(attune::cuda::kHopperFamily), HopperSpace, BindHopper,
+          Accepts};
 }
 
 }  // namespace attune::tuner::cuda

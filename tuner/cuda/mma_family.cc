@@ -130,7 +130,7 @@ void MmaKernel::Inspect(const Usage& usage, const Architecture& architecture,
   }
 }
 
-Kernel Bind(const attune::cuda::Problem& problem, const Settings& settings) {
+Kernel BindMma(const attune::cuda::Problem& problem, const Settings& settings) {
   const MmaKernel kernel(problem, settings);
   const Variant& variant = kernel.variant;
   return {
@@ -185,6 +185,6 @@ Settings SettingsOf(const Tiling& tiling, int target_parallelism) {
           {"target_parallelism", target_parallelism}};
 }
 
-Family MmaFamily() { return {"mma", MmaSpace, Bind}; }
+Family MmaFamily() { return {"mma", MmaSpace, BindMma}; }
 
 }  // namespace attune::tuner::cuda

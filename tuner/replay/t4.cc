@@ -15,7 +15,7 @@ namespace {
 
 using Document = nlohmann::json;
 
-constexpr double kFailed = std::numeric_limits<double>::infinity();
+constexpr double kFailedCost = std::numeric_limits<double>::infinity();
 
 // Null if it is absent, or if `object` is no object.
 const Document& Field(const Document& object, const char* key) {
@@ -90,9 +90,9 @@ double CostOf(const Document& result) {
     throw InputError("it has no \"invalidity\" text");
   const Document& correctness = Field(result, "correctness");
   const bool is_wrong = correctness == 0 || correctness == false;
-  if (invalidity != "correct" || is_wrong) return kFailed;
+  if (invalidity != "correct" || is_wrong) return kFailedCost;
   const std::optional<double> cost = ToNumber(Objective(result));
-  if (!cost || std::isnan(*cost)) return kFailed;
+  if (!cost || std::isnan(*cost)) return kFailedCost;
   if (*cost <= 0) throw InputError("its time, {}, is not positive", *cost);
   return *cost;
 }
@@ -137,7 +137,7 @@ std::vector<Recorded> ReadT4(const Path& path) {
     }
   }
   if (std::ranges::all_of(
-          recording, [](const Recorded& r) { return r.cost == kFailed; })) {
+          recording, [](const Recorded& r) { return r.cost == kFailedCost; })) {
     throw InputError("{} has no correct result with a time", path.string());
   }
   return recording;

@@ -15,9 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using Shape = std::vector<size_t>;
 
-const Words kKeys = {"about",  "mask",  "atol",    "rtol",   "window",
-                     "prefix", "scale", "softcap", "kv_len", "q_start"};
-
 void RequireShape(std::string_view name, const Array& array,
                   const Shape& want) {
   if (array.shape == want) return;
@@ -117,9 +114,11 @@ std::vector<Sequence> ParseSequences(const SettingsFile& file, const Case& c) {
 }
 
 void ParseSettings(const SettingsFile& file, Case& c) {
+  const Words keys = {"about",  "mask",  "atol",    "rtol",   "window",
+                      "prefix", "scale", "softcap", "kv_len", "q_start"};
   for (const auto& [key, value] : file.object().items()) {
-    if (std::ranges::contains(kKeys, key)) continue;
-    throw file.ErrorAt(key, Unknown("key", key, "keys", kKeys).what());
+    if (std::ranges::contains(keys, key)) continue;
+    throw file.ErrorAt(key, Unknown("key", key, "keys", keys).what());
   }
   if (file["mask"] != "causal" && file["mask"] != "none") {
     throw file.ErrorAt("mask", R"(it needs mask as "causal" or "none")");

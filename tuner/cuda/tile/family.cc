@@ -35,7 +35,7 @@ constexpr std::array kAxes = {
     AxisInfo{"latency", "how slow loads of K and V are, a hint; 0 gives none",
              &tile::Tiling::latency}};
 
-tile::Tiling TilingOf(const Settings& settings) {
+tile::Tiling TileTilingOf(const Settings& settings) {
   tile::Tiling tiling{};
   for (const AxisInfo& axis : kAxes) {
     // Zero is a value here, so a word must not pass for it.
@@ -95,8 +95,9 @@ Edges EdgesOf(const tile::Tiling& tiling, const Problem& problem,
   return edges;
 }
 
-Kernel Bind(const attune::cuda::Problem& problem, const Settings& settings) {
-  const tile::Variant plain{FeaturesOf(problem), TilingOf(settings), false};
+Kernel BindTile(const attune::cuda::Problem& problem,
+                const Settings& settings) {
+  const tile::Variant plain{FeaturesOf(problem), TileTilingOf(settings), false};
   const tile::Variant biased{plain.features, plain.tiling, true};
   const auto attend = [=](const DeviceCall& call) {
     tile::Plan plan;
@@ -182,7 +183,7 @@ FamilySpace TileSpace(const std::function<TileToolkit()>& find,
   space.signature =
       [=, compiler = TileCompiler(toolkit, architecture)](
           const Settings& settings) -> std::optional<std::vector<int>> {
-    const tile::Tiling tiling = TilingOf(settings);
+    const tile::Tiling tiling = TileTilingOf(settings);
     const bool is_valid =
         Suits(tiling, problem) && (hints_warps || tiling.warps == 0) &&
         compiler.Offers(SourceOf({FeaturesOf(problem), tiling}));
@@ -196,7 +197,7 @@ FamilySpace TileSpace(const std::function<TileToolkit()>& find,
 Family TileFamily(const std::function<TileToolkit()>& find) {
   return {.name = "tile",
           .space = std::bind_front(TileSpace, find),
-          .bind = Bind,
+          .bind = BindTile,
           .accepts =
               [](const attune::cuda::Problem& problem) {
                 return tile::Supports(FeaturesOf(problem));
