@@ -21,17 +21,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace attune::cpu::HWY_NAMESPACE {
 
+HWY_INLINE float NormFactor(double squares, size_t size) {
+  return 1 / std::sqrt(static_cast<float>(squares / size) + kNormEpsilon);
+}
+
+HWY_INLINE VF Normed(VF values, float factor, VF weights) {
+  const VF scaled = hn::Mul(values, hn::Set(DF(), factor));
+  return hn::MulAdd(scaled, weights, scaled);
+}
+
 template <class In, class Weight, class Out>
 void NormRow(const In* x, const Weight* weights, Out* out, size_t size) {
   const double squares = Total(size, [&](VF sum, auto at) ATTUNE_INLINED {
     const VF values = at.Load(x);
     return hn::MulAdd(values, values, sum);
   });
-  const float factor =
-      1 / std::sqrt(static_cast<float>(squares / size) + kNormEpsilon);
+  const float factor = NormFactor(squares, size);
   ForEachPlace(0, size, [&](auto at) ATTUNE_INLINED {
-    const VF normed = hn::Mul(at.Load(x), hn::Set(DF(), factor));
-    at.Store(hn::MulAdd(normed, at.Load(weights), normed), out);
+    at.Store(Normed(at.Load(x), factor, at.Load(weights)), out);
+  });
+}
+
+// With nothing but bf16, the two halves of each word can stay where they are,
+// which saves every shuffle.
+inline void NormHalves(const BFloat16* x, const BFloat16* weights,
+                       BFloat16* out, size_t size) {
+  const auto addresses = reinterpret_cast<uintptr_t>(x) |
+                         reinterpret_cast<uintptr_t>(weights) |
+                         reinterpret_cast<uintptr_t>(out);
+  if ((addresses | size * sizeof(BFloat16)) % sizeof(Word) != 0)
+    return NormRow(x, weights, out, size);
+  const auto* const pairs = reinterpret_cast<const float*>(x);
+  const double squares = Total(size / 2, [&](VF sum, auto at) ATTUNE_INLINED {
+    const VF words = at.Load(pairs);
+    return hn::MulAdd(EvenOf(words), EvenOf(words),
+                      hn::MulAdd(OddOf(words), OddOf(words), sum));
+  });
+  const float factor = NormFactor(squares, size);
+  ForEachPlace(0, size / 2, [&](auto at) ATTUNE_INLINED {
+    const VF words = at.Load(pairs);
+    const VF own = at.Load(reinterpret_cast<const float*>(weights));
+    at.Store(RoundToPairs(Normed(EvenOf(words), factor, EvenOf(own)),
+                          Normed(OddOf(words), factor, OddOf(own))),
+             reinterpret_cast<float*>(out));
   });
 }
 

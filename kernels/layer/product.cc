@@ -134,13 +134,10 @@ ProductConfig Resolve(const ProductShape& shape, ProductConfig config,
   };
   const int tokens = std::max(shape.tokens, 1);
   const int block_m = size(config.block_m, even(tokens, 256), tokens);
-  const bool is_vector = block_m == 1;
-  const int block_n = std::min(is_vector                    ? 32
-                               : block_m <= cpu::kFewTokens ? 64
-                                                            : 128,
-                               DivCeil(rows, std::max(workers, 1)));
-  const int block_d =
-      even(columns, is_vector ? 8192 / BytesPerValue(dtype) : 512);
+  const bool is_few = block_m <= cpu::kFewTokens;
+  const int block_n =
+      std::min(is_few ? 64 : 128, DivCeil(rows, std::max(workers, 1)));
+  const int block_d = even(columns, is_few ? 256 : 512);
   return {
       .target = kernels.name,
       .vtile = size(config.vtile, 6,

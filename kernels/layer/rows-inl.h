@@ -21,6 +21,23 @@ namespace attune::cpu::HWY_NAMESPACE {
 template <class T>
 using LaneOf = hwy::If<sizeof(T) == sizeof(float), float, hwy::bfloat16_t>;
 
+// For words that hold two bf16.
+HWY_INLINE VF EvenOf(VF words) {
+  return hn::PromoteEvenTo(DF(), hn::BitCast(Packed<hwy::bfloat16_t>(), words));
+}
+HWY_INLINE VF OddOf(VF words) {
+  return hn::PromoteOddTo(DF(), hn::BitCast(Packed<hwy::bfloat16_t>(), words));
+}
+
+// To the nearest, with ties away from zero. A NaN stays one if it came from
+// bf16 or from arithmetic, as its low bits are then zero.
+HWY_INLINE VF RoundToPairs(VF even, VF odd) {
+  const VU half = hn::Set(DU(), 0x8000);
+  const VU low = hn::ShiftRight<16>(hn::Add(hn::BitCast(DU(), even), half));
+  const VU high = hn::Add(hn::BitCast(DU(), odd), half);
+  return hn::BitCast(DF(), hn::OrAnd(low, high, hn::Set(DU(), 0xFFFF0000)));
+}
+
 // Where one vector lies in a row. Only the row's last may be partial.
 template <bool kIsPartial>
 struct Place {

@@ -17,8 +17,10 @@ namespace {
 
 template <class In>
 NormsFrom<In> Norms() {
+  NormKernel<In, BFloat16, BFloat16> to_halves = &NormRow;
+  if constexpr (std::is_same_v<In, BFloat16>) to_halves = &NormHalves;
   return {&NormRow<In, float, float>, &NormRow<In, float, BFloat16>,
-          &NormRow<In, BFloat16, float>, &NormRow<In, BFloat16, BFloat16>};
+          &NormRow<In, BFloat16, float>, to_halves};
 }
 
 TargetOps Ops() {

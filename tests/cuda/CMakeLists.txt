@@ -46,7 +46,7 @@ add_executable(cuda_tests
   ${PROJECT_SOURCE_DIR}/examples/own_kernel/cuda_kernel.cc)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/examples/own_kernel/cuda_kernel.cc
   PROPERTIES COMPILE_DEFINITIONS main=ExampleMain)
-attune_unity(cuda_harness)
+attune_unity(cuda_harness harness/driver.cc)
 attune_unity(cuda_tests cute_test.cc tile/family_test.cc tile/plan_test.cc)
 add_dependencies(cuda_tests attune)
 target_link_libraries(cuda_tests PRIVATE

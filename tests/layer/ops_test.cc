@@ -114,6 +114,8 @@ TEST_P(Ops, NormTakesAndGivesBFloat16) {
     std::vector<BFloat16> half_out(size);
     RmsNorm(x.data(), half_weights.data(), half_out.data(), size, target);
     EXPECT_TRUE(IsNear(Widened(half_out), want, 0, 0x1.01p-8));
+    RmsNorm(half_x.data(), half_weights.data(), half_out.data(), size, target);
+    EXPECT_TRUE(IsNear(Widened(half_out), want, 0, 0x1.01p-8));
     RmsNorm(half_x.data(), weights.data(), half_x.data(), size, target);
     EXPECT_TRUE(IsNear(Widened(half_x), want, 0, 0x1.01p-8));
   }

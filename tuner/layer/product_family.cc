@@ -87,7 +87,8 @@ FamilySpace ProductSpace(const Job& job, int workers) {
   add("block_n", "rows of the weights in one task",
       {16, 32, 64, 96, 128, 192, 256, 384},
       RoundUp(shape.weights.rows, kPanelWidth), untuned.block_n);
-  add("block_d", "columns handled at a time", {128, 256, 512, 1024, 2048, 4096},
+  add("block_d", "columns handled at a time",
+      {64, 128, 256, 512, 1024, 2048, 4096},
       RoundUp(shape.weights.columns, kPanelWidth), untuned.block_d);
   if (is_batched) {
     add("block_m", "tokens in one task", {48, 96, 128, 192, 256, 512},
