@@ -39,9 +39,7 @@ std::string Percent(double fraction) {
 
 std::string GeometricMean(const std::vector<double>& ratios, size_t of) {
   if (ratios.empty()) return std::string(kNone);
-  double sum = 0;
-  for (const double ratio : ratios) sum += std::log(ratio);
-  std::string mean = Times(std::exp(sum / ratios.size()));
+  std::string mean = Times(tuner::GeometricMean(ratios));
   if (ratios.size() == of) return mean;
   return fmt::format("{} on {} of them", mean, ratios.size());
 }

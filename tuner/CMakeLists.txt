@@ -70,6 +70,7 @@ add_library(attune_tuner
   watched_stage.cc
   workload.cc
   workload_spec.cc
+  workloads_file.cc
   compare/builds.cc
   compare/checkout.cc
   compare/child.cc

@@ -1,6 +1,7 @@
 #ifndef ATTUNE_TUNER_DTYPES_H_
 #define ATTUNE_TUNER_DTYPES_H_
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,19 @@ inline DType ParseDType(std::string_view name) {
   }
   throw InputError("the KV dtype must be f32, f16, bf16, fp8 or int8, not {:?}",
                    name);
+}
+
+// Each of `lists` has names with commas between them. Repeats are dropped.
+inline std::vector<DType> ParseDTypeLists(
+    const std::vector<std::string>& lists) {
+  std::vector<DType> dtypes;
+  for (const std::string& list : lists) {
+    for (const std::string_view name : Split(list, ',')) {
+      const DType dtype = ParseDType(name);
+      if (!std::ranges::contains(dtypes, dtype)) dtypes.push_back(dtype);
+    }
+  }
+  return dtypes;
 }
 
 }  // namespace attune::tuner

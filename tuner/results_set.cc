@@ -101,11 +101,8 @@ void Apply(const Filter& filter, std::vector<RunResults>& runs) {
         return name == pattern ||
                fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
       });
-  std::vector<std::string> dtypes;
-  for (const std::string& list : filter.dtypes) {
-    for (const std::string_view name : Split(list, ','))
-      dtypes.emplace_back(InfoOf(ParseDType(name)).name);
-  }
+  const auto names = NamesOf(ParseDTypeLists(filter.dtypes));
+  const std::vector<std::string> dtypes(names.begin(), names.end());
   Keep(
       runs, "--kv-dtype", dtypes,
       [](const RunRecord&, const Job& job) { return InfoOf(job.dtype).name; },

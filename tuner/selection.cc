@@ -8,6 +8,7 @@
 #include "tuner/presets.h"
 #include "tuner/text.h"
 #include "tuner/workload_spec.h"
+#include "tuner/workloads_file.h"
 
 namespace attune::tuner {
 namespace {

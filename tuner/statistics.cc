@@ -10,6 +10,12 @@ double Median(std::vector<double> values) {
   return (values.at((values.size() - 1) / 2) + values[values.size() / 2]) / 2;
 }
 
+double GeometricMean(std::span<const double> values) {
+  double logs = 0;
+  for (const double value : values) logs += std::log(value);
+  return std::exp(logs / values.size());
+}
+
 std::vector<double> Ratios(std::span<const double> a,
                            std::span<const double> b) {
   std::vector<double> ratios(std::min(a.size(), b.size()));

@@ -9,6 +9,7 @@
 namespace attune::tuner {
 
 double Median(std::vector<double> values);
+double GeometricMean(std::span<const double> values);
 
 // a[i] / b[i], over the rounds that both have.
 std::vector<double> Ratios(std::span<const double> a,

@@ -44,22 +44,34 @@ std::string ContentsOf(const File& file) {
 
 }  // namespace
 
-Captured Capture(std::vector<std::string> command, std::string_view input) {
+int Launch(std::vector<std::string> command, std::array<int, 3> streams,
+           bool in_own_group, pid_t& id) {
+  std::vector<char*> argv(command.size() + 1);
+  for (size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < 3; ++i)
+    posix_spawn_file_actions_adddup2(&actions, streams.at(i), i);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes,
+                           in_own_group ? POSIX_SPAWN_SETPGROUP : 0);
+  const int cause = posix_spawnp(&id, command.at(0).c_str(), &actions,
+                                 &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return cause;
+}
+
+Captured Capture(const std::vector<std::string>& command,
+                 std::string_view input) {
   const File in = Scratch(input);
   const File out = Scratch();
   const File err = Scratch();
-  std::vector<char*> argv(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(in.get()), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(out.get()), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(err.get()), STDERR_FILENO);
   pid_t id = 0;
-  const int cause = posix_spawnp(&id, command.at(0).c_str(), &actions, nullptr,
-                                 argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const int cause =
+      Launch(command, {fileno(in.get()), fileno(out.get()), fileno(err.get())},
+             /*in_own_group=*/false, id);
   if (cause != 0) return {false, "", command[0] + ": " + std::strerror(cause)};
 
   int status = 0;

@@ -18,9 +18,6 @@
 namespace attune::tuner {
 namespace {
 
-constexpr size_t kMaxWorkloads = 100'000;
-constexpr size_t kMaxSequences = 1 << 22;
-
 Words KeysOf(Op op) {
   if (op == Op::kAttention || op == Op::kLayer) {
     Words keys = {"name",   "batch",     "heads",   "kv_heads", "head_dim",
@@ -114,12 +111,6 @@ std::string DefaultName(const Workload& workload) {
   }
   if (workload.op != Op::kLayer) return name;
   return fmt::format("layer{}-{}", workload.layer.model_dim, name);
-}
-
-// A '#' within a value, as in name=layer#3, starts no comment.
-std::string_view WithoutComment(std::string_view line) {
-  if (line.starts_with('#')) return {};
-  return Trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
 }
 
 Workload ParseAttention(const Fields& fields) {
@@ -220,29 +211,6 @@ Workload ParseWorkload(std::string_view spec) {
   }
   if (workload.name.empty()) workload.name = DefaultName(workload);
   return workload;
-}
-
-std::vector<Workload> ReadWorkloads(const Path& path) {
-  const std::string text = ReadText(path);
-  const std::vector<std::string_view> lines = Split(text, '\n');
-  std::vector<Workload> workloads;
-  size_t sequences = 0;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    const std::string_view spec = WithoutComment(lines[i]);
-    try {
-      if (spec.empty()) continue;
-      sequences += workloads.emplace_back(ParseWorkload(spec)).sequences.size();
-      if (workloads.size() > kMaxWorkloads || sequences > kMaxSequences) {
-        throw InputError(
-            "a file holds at most {} workloads, with {} sequences in all",
-            kMaxWorkloads, kMaxSequences);
-      }
-    } catch (const InputError& error) {
-      throw InputError("{}:{}: {}", path.string(), i + 1, error.what());
-    }
-  }
-  if (workloads.empty()) throw InputError("{} has no workload", path.string());
-  return workloads;
 }
 
 std::vector<int> LengthsOf(const Workload& workload, int Sequence::* length) {

@@ -7,16 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/files.h"
 #include "tuner/workload.h"
 
 namespace attune::tuner {
 
 // Returns a valid workload with a name, or throws an InputError.
 Workload ParseWorkload(std::string_view spec);
-
-// One spec per line.
-std::vector<Workload> ReadWorkloads(const Path& path);
 
 // Everything but the name, with defaults left out. Equal workloads give equal
 // text.

@@ -25,17 +25,14 @@ bool PeersHave(DType dtype) {
 
 std::map<DType, double> GeometricMeans(
     std::span<const Comparison> comparisons) {
-  std::map<DType, std::pair<double, int>> logs;
+  std::map<DType, std::vector<double>> ratios;
   for (const Comparison& comparison : comparisons) {
-    if (const auto ratio = comparison.BestRatio()) {
-      auto& [sum, count] = logs[comparison.job.dtype];
-      sum += std::log(*ratio);
-      ++count;
-    }
+    if (const auto ratio = comparison.BestRatio())
+      ratios[comparison.job.dtype].push_back(*ratio);
   }
   std::map<DType, double> means;
-  for (const auto& [dtype, log] : logs)
-    means[dtype] = std::exp(log.first / log.second);
+  for (const auto& [dtype, own] : ratios)
+    means[dtype] = tuner::GeometricMean(own);
   return means;
 }
 

@@ -10,6 +10,7 @@
 #include "tuner/statistics.h"
 #include "tuner/stopwatch.h"
 #include "tuner/workload_spec.h"
+#include "tuner/workloads_file.h"
 
 #include TUNED_HEADER
 

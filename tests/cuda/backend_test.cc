@@ -24,12 +24,7 @@ Verdict CheckDecode(const Mutation& mutation) {
   Experiment experiment(
       ParseWorkload("heads=16,kv_heads=1,head_dim=64,kv_len=1500"),
       DType::kFP8);
-  CudaStage stage(experiment.problem, experiment.inputs.tensors(),
-                  experiment.arrangement, emulator.bench());
-  return Checker(experiment.workload, experiment.inputs, /*seed=*/1,
-                 experiment.serial)
-      .Check(*stage.MakeTrial(CandidateOf({16, 64, 64, 4, 4, 1}, 5)),
-             DType::kFP8);
+  return experiment.Check(emulator, CandidateOf({16, 64, 64, 4, 4, 1}, 5));
 }
 
 TEST(CudaBackend, TheCheckPassesTheKernel) {

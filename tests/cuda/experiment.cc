@@ -83,6 +83,12 @@ std::string Experiment::FaultOf(Emulator& emulator,
   return MatchesOracle().message();
 }
 
+Verdict Experiment::Check(Emulator& emulator, const Candidate& candidate) {
+  CudaStage stage(problem, inputs.tensors(), arrangement, emulator.bench());
+  return Checker(workload, inputs, /*seed=*/1, serial)
+      .Check(*stage.MakeTrial(candidate), problem.kv_dtype);
+}
+
 bool Experiment::IsRepeatable(Emulator& emulator, const Candidate& candidate) {
   using attune::cuda::model::Landing;
   std::vector<float> first;

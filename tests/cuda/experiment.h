@@ -6,6 +6,7 @@
 
 #include "gtest/gtest.h"
 #include "tests/cuda/emulator.h"
+#include "tuner/checker.h"
 #include "tuner/inputs.h"
 
 namespace attune::tuner::cuda::test {
@@ -25,6 +26,8 @@ class Experiment {
   testing::AssertionResult MatchesOracle() const;
   // Runs it, and returns the fault or the mismatch, if there is one.
   std::string FaultOf(Emulator& emulator, const Candidate& candidate);
+  // As a sweep checks it.
+  Verdict Check(Emulator& emulator, const Candidate& candidate);
   // Whether every kind of landing, and so other schedules, give the same bits.
   bool IsRepeatable(Emulator& emulator, const Candidate& candidate);
 

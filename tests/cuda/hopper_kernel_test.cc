@@ -114,15 +114,7 @@ TEST(HopperKernel, PassesTheTunersCheck) {
   Experiment experiment(
       ParseWorkload("heads=4,kv_heads=1,head_dim=64,q_len=70,kv_len=300"),
       DType::kBF16);
-  CudaStage stage(experiment.problem, experiment.inputs.tensors(),
-                  experiment.arrangement, emulator.bench());
-  Checker checker(experiment.workload, experiment.inputs, /*seed=*/1,
-                  experiment.serial);
-  EXPECT_EQ(
-      checker
-          .Check(*stage.MakeTrial(HopperCandidate(kPaired, 12)), DType::kBF16)
-          .fault,
-      "");
+  EXPECT_EQ(experiment.Check(emulator, HopperCandidate(kPaired, 12)).fault, "");
 }
 
 }  // namespace

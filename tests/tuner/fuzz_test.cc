@@ -14,6 +14,7 @@
 #include "tuner/selection.h"
 #include "tuner/verify/case.h"
 #include "tuner/workload_spec.h"
+#include "tuner/workloads_file.h"
 
 namespace attune::tuner::test {
 namespace {

@@ -9,6 +9,7 @@
 #include "tuner/presets.h"
 #include "tuner/selection.h"
 #include "tuner/workload_spec.h"
+#include "tuner/workloads_file.h"
 
 namespace attune::tuner::test {
 namespace {
@@ -107,7 +108,7 @@ TEST(WorkloadsFile, ReadsWhatEditorsSave) {
                    "\xEF\xBB\xBFname=a,heads=2,head_dim=8,kv_len=8k\r\n"
                    "\r\n"
                    "  # A comment, with key=value\r\n"
-                   "  name=layer#3, heads=2, head_dim=8, q_len=5  # Why\r\n"
+                   "  name=layer#3, heads=2, head_dim=8, q_len=5  # Why\r"
                    "name=\xC3\xA9 c,heads=2,head_dim=8,q_len=6"));
   ASSERT_EQ(NamesOf(workloads), (Strings{"a", "layer#3", "\xC3\xA9 c"}));
   EXPECT_EQ(workloads[0].sequences[0].kv_len, 8192);

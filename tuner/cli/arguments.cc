@@ -41,6 +41,10 @@ std::vector<Workload> WorkloadsOf(const Arguments& arguments) {
                          CacheOf(arguments), arguments.serving);
 }
 
+Filter FilterOf(const Arguments& arguments) {
+  return {arguments.names, arguments.machines, arguments.kv_dtypes};
+}
+
 CacheKind CacheOf(const Arguments& arguments) {
   return static_cast<CacheKind>(
       std::ranges::find(kCacheNames, arguments.cache) - kCacheNames.begin());
@@ -63,16 +67,11 @@ std::vector<DType> ParseDTypes(const std::vector<std::string>& names,
                                const Backend& backend, int absent) {
   const std::vector<DType> offered = backend.Offers().dtypes;
   if (names.empty()) return {offered.begin(), offered.begin() + absent};
-  std::vector<DType> dtypes;
-  for (const std::string& list : names) {
-    for (const std::string_view name : Split(list, ',')) {
-      const DType dtype = ParseDType(name);
-      if (std::ranges::count(offered, dtype) == 0) {
-        throw InputError("this back end has no {} cache; its KV dtypes are {}",
-                         InfoOf(dtype).name, fmt::join(NamesOf(offered), ", "));
-      }
-      if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);
-    }
+  std::vector<DType> dtypes = ParseDTypeLists(names);
+  for (const DType dtype : dtypes) {
+    if (std::ranges::contains(offered, dtype)) continue;
+    throw InputError("this back end has no {} cache; its KV dtypes are {}",
+                     InfoOf(dtype).name, fmt::join(NamesOf(offered), ", "));
   }
   return dtypes;
 }

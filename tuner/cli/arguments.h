@@ -10,6 +10,7 @@
 #include "attune/tuner.h"
 #include "tuner/backend.h"
 #include "tuner/build_info.h"
+#include "tuner/results_set.h"
 #include "tuner/search.h"
 #include "tuner/selection.h"
 
@@ -57,6 +58,7 @@ std::unique_ptr<Backend> OpenBackend(const Arguments& arguments);
 BuildInfo BuildOf(const Arguments& arguments);
 
 std::vector<Workload> WorkloadsOf(const Arguments& arguments);
+Filter FilterOf(const Arguments& arguments);
 CacheKind CacheOf(const Arguments& arguments);
 std::optional<double> MaxErrorOf(const Arguments& arguments);
 void RequireSeconds(std::string_view flag, std::optional<double> seconds);

@@ -114,8 +114,7 @@ class Command {
             {"--backend (use --machine)", arguments_.backend != "cpu"}},
            "results files");
     Comparison comparison{arguments_.paths[0], arguments_.paths[1]};
-    const Filter filter{arguments_.names, arguments_.machines,
-                        arguments_.kv_dtypes};
+    const Filter filter = FilterOf(arguments_);
     const auto [before, after] =
         ReadResultsPair(comparison.before, comparison.after, filter);
     CompareRecorded(before, after, policy_, comparison);
@@ -210,10 +209,7 @@ class Command {
           fmt::format("--threads={}", arguments_.threads));
     }
     request.workloads = WorkloadsOf(arguments_);
-    for (const std::string& list : arguments_.kv_dtypes) {
-      for (const std::string_view name : Split(list, ','))
-        request.dtypes.push_back(ParseDType(name));
-    }
+    request.dtypes = ParseDTypeLists(arguments_.kv_dtypes);
     if (!own_.results.empty())
       request.given = ReadResultsSet(own_.results, {}).runs;
     return request;

@@ -12,9 +12,7 @@ namespace {
 ResultsSet ReadAll(const Arguments& arguments) {
   if (arguments.paths.empty())
     throw InputError("export needs results files, or --check HEADER");
-  return ReadResultsSet(arguments.paths, {.names = arguments.names,
-                                          .machines = arguments.machines,
-                                          .dtypes = arguments.kv_dtypes});
+  return ReadResultsSet(arguments.paths, FilterOf(arguments));
 }
 
 void RequireFittingFlags(const Arguments& arguments) {

@@ -110,9 +110,7 @@ Pictures PicturesAskedFor(const Arguments& arguments, const Figures& figures) {
 }  // namespace
 
 int ReportCommand(const Arguments& arguments) {
-  const Filter filter{.names = arguments.names,
-                      .machines = arguments.machines,
-                      .dtypes = arguments.kv_dtypes};
+  const Filter filter = FilterOf(arguments);
   ResultsSet results = ReadResultsSet(arguments.paths.empty()
                                           ? std::vector<std::string>{"results"}
                                           : arguments.paths,

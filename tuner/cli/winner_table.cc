@@ -34,16 +34,14 @@ std::string Margin(const Winner& winner) {
 std::vector<std::string> MeanFractions(std::span<const Winner> winners) {
   std::vector<std::string> means;
   for (const DTypeInfo& info : kDTypes) {
-    double logs = 0;
-    int count = 0;
+    std::vector<double> fractions;
     for (const Winner& winner : winners) {
-      if (winner.job.dtype != info.dtype) continue;
-      logs += std::log(winner.limit_fraction);
-      ++count;
+      if (winner.job.dtype == info.dtype)
+        fractions.push_back(winner.limit_fraction);
     }
-    if (count < 2) continue;
-    means.push_back(
-        fmt::format("{:.0f}% in {}", 100 * std::exp(logs / count), info.name));
+    if (fractions.size() < 2) continue;
+    means.push_back(fmt::format("{:.0f}% in {}", 100 * GeometricMean(fractions),
+                                info.name));
   }
   return means;
 }

@@ -1,7 +1,6 @@
 #include "tuner/compare/child.h"
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +13,8 @@
 #include <utility>
 
 #include "tuner/stopwatch.h"
+
+#include "tuner/subprocess.h"
 
 namespace attune::tuner::compare {
 namespace {
@@ -33,19 +34,8 @@ int Spawn(std::vector<std::string> command, pid_t& id) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw ChildError(std::string("socketpair: ") + std::strerror(errno));
-  std::vector<char*> argv(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int cause = posix_spawnp(&id, command.at(0).c_str(), &actions,
-                                 &attributes, argv.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  const int cause = Launch(std::move(command), {ends[1], ends[1], ends[1]},
+                           /*in_own_group=*/true, id);
   close(ends[1]);
   if (cause == 0) return ends[0];
   close(ends[0]);
