@@ -104,7 +104,7 @@ Binary TileCompiler::RunNvcc(const std::string& source) const {
                                       output,
                                       input};
   command.insert(command.end(), kOptions.begin(), kOptions.end());
-  const auto [succeeded, out, errors] = Capture(std::move(command));
+  const auto [succeeded, out, errors] = Capture(command);
   const std::string log = errors + out;
   if (!succeeded) {
     throw KernelError(fmt::format("nvcc failed: {}",
