@@ -10,9 +10,9 @@ test_build() {
 
 # ASan cannot follow the harness's fibers. This is also the build with no toolkit.
 ATTUNE_FUZZ_RUNS=10000 CXX=clang++ CXXFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -g1" \
-  test_build build-asan all . -DATTUNE_CUDA=OFF
+  test_build build-asan all . -DATTUNE_CUDA=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O1
 CXX=clang++ CXXFLAGS="-fsanitize=thread -g1" \
-  test_build build-tsan all . -DATTUNE_BUILD_TUNER=OFF
+  test_build build-tsan all . -DATTUNE_BUILD_TUNER=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O1
 CXX=clang++ CXXFLAGS=-Werror test_build build-clang all .
 
 if [[ -d $root/build/tests/cuda ]]; then
