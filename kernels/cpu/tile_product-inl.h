@@ -94,6 +94,11 @@ HWY_INLINE void EndPart([[maybe_unused]] V& sum) {
 #endif
 }
 
+// GCC keeps the sums in their registers only if a loop adds to each just once.
+// Otherwise it moves them around, and spills unless several registers are free.
+inline constexpr bool kAddsOnceALoop = HWY_COMPILER_GCC_ACTUAL != 0;
+inline constexpr int kUnrolledSteps = kAddsOnceALoop ? 1 : kPanelWidth;
+
 // Computes kRows x kVectors sums. They are a parameter pack and not an array,
 // because SVE's vectors have no size; the compiler merges the repeated loads.
 template <class Dot, int kRows, int kVectors, size_t... kI>
@@ -110,9 +115,13 @@ HWY_INLINE void MultiplyTile(const Product& product, int column,
 
   constexpr ptrdiff_t kSteps = kPanelWidth / Dot::kPack;
   // The tile of prefill with few registers, whose steps are short enough for
-  // the loop and its prefetches to cost 3%.
-  constexpr bool kUnrolls = HWY_REGISTERS == 16 && kRows == kMaxRows<Dot> &&
-                            kVectors == 2 && Dot::kParts == 1;
+  // their prefetches to cost 3%.
+  constexpr bool kPrefetchesByPanel = HWY_REGISTERS == 16 &&
+                                      kRows == kMaxRows<Dot> && kVectors == 2 &&
+                                      Dot::kParts == 1;
+  constexpr bool kSplitsParts =
+      kAddsOnceALoop && Dot::kParts == 2 &&
+      (kRows + 1) * kVectors > HWY_REGISTERS * 11 / 16;
 
   const Word* panel = product.left;
   const ptrdiff_t* depth_offset = product.depth_offsets;
@@ -128,10 +137,10 @@ HWY_INLINE void MultiplyTile(const Product& product, int column,
        ...);
       (EndPart(sum), ...);
     };
-    if (kUnrolls && depth >= kPanelWidth &&
+    if (kPrefetchesByPanel && depth >= kPanelWidth &&
         prefetcher.CanStep(kSteps * stride)) {
       prefetcher.Step(kSteps * stride);
-      HWY_UNROLL(16)
+      HWY_UNROLL(kUnrolledSteps)
       for (ptrdiff_t i = 0; i < kSteps; ++i) part.template operator()<0>(i);
     } else {
       const ptrdiff_t steps = DivCeil(HWY_MIN(depth, kPanelWidth), Dot::kPack);
@@ -139,7 +148,12 @@ HWY_INLINE void MultiplyTile(const Product& product, int column,
       for (ptrdiff_t i = 0; i < steps; ++i) {
         prefetcher.Step<CursorsFor<Dot>(kRows)>(stride);
         part.template operator()<0>(i);
-        if constexpr (Dot::kParts == 2) part.template operator()<1>(i);
+        if constexpr (Dot::kParts == 2 && !kSplitsParts)
+          part.template operator()<1>(i);
+      }
+      if constexpr (kSplitsParts) {
+        HWY_UNROLL(1)
+        for (ptrdiff_t i = 0; i < steps; ++i) part.template operator()<1>(i);
       }
     }
     panel += ptrdiff_t{kRows} * kPanelWidth;
