@@ -68,6 +68,25 @@ class FilesTest(InFolder):
         busy.winner(3, samples_ms=steady(3), disturbed_samples=20)
         self.assertEqual(self.verdict(one(2), busy), "unclear")
 
+    def test_a_sweep_that_missed_the_winner_is_no_regression(self) -> None:
+        def swept(ms: float, tile: int, default: float = 3, **changes: Any) -> Sweep:
+            return one(
+                ms, config={"tile": tile}, default_samples_ms=steady(default), **changes
+            )
+
+        old = swept(2, 1)
+        [row] = self.rows(old, swept(2.4, 2))
+        self.assertEqual(row["verdict"], "unclear")
+        self.assertIn("different winners", row["note"])
+        self.assertEqual(self.verdict(swept(2.4, 2), old), "unclear")
+        for new in (
+            swept(2.4, 1),
+            swept(2.4, 2, default=3.6),
+            swept(2.4, 2, candidates=9),  # It tried the old winner too.
+            swept(2.4, 2, space_size=8),  # That may be gone.
+        ):
+            self.assertEqual(self.verdict(old, new, status=1), "slower")
+
     def test_too_little_to_go_on(self) -> None:
         for samples in ([], [4], [0, 4, 4], [1, 4, 9]):
             new = one(4, samples_ms=samples)

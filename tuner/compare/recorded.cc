@@ -135,6 +135,15 @@ double Handicap(const Attempt& attempt, const Winner& b) {
   return handicap;
 }
 
+// Whether the change may be only that one sweep missed the other's winner.
+bool MayBeSearchLuck(const Winner& before, const Winner& after, Change change) {
+  if (change != Change::kSlower && change != Change::kFaster) return false;
+  const Winner& worse = change == Change::kSlower ? after : before;
+  return before.candidate != after.candidate &&
+         before.space_size == after.space_size &&
+         worse.candidates < worse.space_size;
+}
+
 void CompareTimes(const Attempt& old_attempt, const Attempt& new_attempt,
                   const Policy& policy, double risk, Row& row) {
   const Winner& before = *old_attempt.winner;
@@ -151,6 +160,7 @@ void CompareTimes(const Attempt& old_attempt, const Attempt& new_attempt,
     return;
   }
   Ratio ratio = RatioOfMedians(after.samples_ms, before.samples_ms, risk);
+  bool is_search_luck = false;
   // Between machines, the change of pace is what was asked for.
   if (NameOf(old_attempt.run->machine) == NameOf(new_attempt.run->machine)) {
     if (old_attempt.run->method != new_attempt.run->method) {
@@ -159,17 +169,34 @@ void CompareTimes(const Attempt& old_attempt, const Attempt& new_attempt,
     }
     const double slowed = Handicap(new_attempt, before);
     const double hastened = Handicap(old_attempt, after);
+    const auto widen = [&](Ratio narrow) {
+      narrow.low /= kUnseenDrift * slowed;
+      narrow.high *= kUnseenDrift * hastened;
+      return narrow;
+    };
     const Change undrifted = policy.Judge(ratio);
-    ratio.low /= kUnseenDrift * slowed;
-    ratio.high *= kUnseenDrift * hastened;
-    if (undrifted != Change::kSame && undrifted != policy.Judge(ratio)) {
+    ratio = widen(ratio);
+    const Change change = policy.Judge(ratio);
+    // The default is the one config that both sweeps timed as carefully.
+    is_search_luck =
+        MayBeSearchLuck(before, after, change) &&
+        AreTimes(before.default_samples_ms) &&
+        AreTimes(after.default_samples_ms) &&
+        change !=
+            policy.Judge(widen(RatioOfMedians(
+                after.default_samples_ms, before.default_samples_ms, risk)));
+    if (is_search_luck) {
+      row.note =
+          "the sweeps chose different winners, and the default config "
+          "shows no such change";
+    } else if (undrifted != Change::kSame && undrifted != change) {
       row.note = fmt::format(
           "the machine may have drifted by {:.1f}%",
           100 * (kUnseenDrift * (ratio.value > 1 ? slowed : hastened) - 1));
     }
   }
   row.ratio = ratio;
-  row.change = policy.Judge(ratio);
+  row.change = is_search_luck ? Change::kUnclear : policy.Judge(ratio);
   if (row.change == Change::kUnclear && row.note.empty() &&
       std::min(before.samples_ms.size(), after.samples_ms.size()) <
           kFewSamples) {
