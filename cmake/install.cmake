@@ -15,10 +15,10 @@ if(ATTUNE_BUILD_TUNER)
   file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR}
     ${CMAKE_INSTALL_FULL_LIBDIR}/attune)
   set_target_properties(attune PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
-  # The search for them does not see the path that the toolchain's GCC adds.
-  if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/.env/lib)
-    set_target_properties(attune PROPERTIES BUILD_RPATH ${PROJECT_SOURCE_DIR}/.env/lib)
-  endif()
+  # The search for them misses the path that a conda compiler adds by itself.
+  cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+  cmake_path(REPLACE_FILENAME compiler_folder lib OUTPUT_VARIABLE compiler_libraries)
+  set_target_properties(attune PROPERTIES BUILD_RPATH ${compiler_libraries})
   install(TARGETS attune EXPORT attune-targets RUNTIME_DEPENDENCY_SET needed)
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${bundled}
     PRE_EXCLUDE_REGEXES "^lib(c|m|dl|rt|pthread)\\.so" "^ld-linux")
