@@ -35,7 +35,6 @@ RunRecord ParseRun(const Json& record) {
 
 Value ParseValue(std::string_view axis, const Json& json) {
   if (json.is_string()) return json.get<std::string>();
-  // get<int> would cut a fraction or a large number short.
   if (const auto number = ParseNumber<int>(Dump(json))) return *number;
   throw InputError("{:?} must be a name or a whole number, not {}", axis,
                    Dump(json));

@@ -194,6 +194,8 @@ TEST_F(Results, RefuseAWinnerThatMakesNoSense) {
   const std::vector<std::pair<const char*, const char*>> edits = {
       {R"("time_ms":1.5)", R"("time_ms":"1.5")"},
       {R"("time_ms":1.5,)", ""},
+      {R"("rejected":)", R"("rejected":1e308,"was":)"},
+      {R"("rejected":)", R"("rejected":4294967297,"was":)"},
       {R"("vtile":6},"time_ms")", R"("vtile":6.5},"time_ms")"},
       {R"("vtile":6},"time_ms")", R"("vtile":4294967302},"time_ms")"},
       {R"("type":"winner","run":"a")", R"("type":"winner","run":"z")"}};
