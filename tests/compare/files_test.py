@@ -58,6 +58,11 @@ class FilesTest(InFolder):
             # The machine got faster and the kernel did not.
             self.assertEqual(self.verdict(one(2, **sign), one(2.001)), "unclear")
 
+    def test_a_kernel_may_feel_more_drift_than_the_reference_loop(self) -> None:
+        busy = one(2.5, reference_samples_ms=[1.1] * 3)
+        self.assertEqual(self.verdict(one(2), busy), "unclear")
+        self.verdict(one(2), one(2.5, floor_samples_ms=[0.55] * 4), status=1)
+
     def test_a_median_of_disturbed_samples_proves_nothing(self) -> None:
         samples = [2.0] + steady(3)
         self.verdict(one(2), one(3, samples_ms=samples), status=1)

@@ -15,6 +15,9 @@ namespace {
 
 // What two processes differ by with no sign of it in any record.
 constexpr double kUnseenDrift = 1.01;
+// On a busy host, kernels slow by two to four times as much as the reference
+// loop does.
+constexpr double kReferenceLeverage = 3;
 constexpr size_t kFewSamples = 8;
 
 using Machines = std::vector<MachineFindings>;
@@ -123,11 +126,12 @@ double FastestSample(const Attempt& attempt) {
 double Handicap(const Attempt& attempt, const Winner& b) {
   const Winner& a = *attempt.winner;
   double handicap = 1;
-  for (const auto pace :
-       {&Winner::reference_samples_ms, &Winner::floor_samples_ms}) {
+  for (const auto& [pace, leverage] :
+       {std::pair(&Winner::reference_samples_ms, kReferenceLeverage),
+        std::pair(&Winner::floor_samples_ms, 1.0)}) {
     if (!AreTimes(a.*pace) || !AreTimes(b.*pace)) continue;
-    handicap =
-        std::max(handicap, Quantile(a.*pace, 0.75) / Quantile(b.*pace, 0.25));
+    const double change = Quantile(a.*pace, 0.75) / Quantile(b.*pace, 0.25);
+    handicap = std::max(handicap, std::pow(change, leverage));
   }
   // The median itself may then be a disturbed sample.
   if (a.disturbed_samples > std::ssize(a.samples_ms) / 2)
