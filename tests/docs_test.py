@@ -62,7 +62,7 @@ class Docs(InFolder):
         (folder / "shards").mkdir()
         for name in "old.jsonl", "new.jsonl", "shards/1.jsonl":
             shutil.copy(recorded, folder / name)
-        shutil.copy(ROOT / "results/nvidia-h200/short.jsonl", folder / "gpu.jsonl")
+        shutil.copy(ROOT / "results/nvidia-h200/scoreboard.jsonl", folder / "gpu.jsonl")
         one_job = "--name=llama3-8b-decode-4k", "--kv-dtype=f32"
         space = "convolution-A100.t4.json"
         self.attune("export", "new.jsonl", "--format=t4", *one_job, "-o", space)
