@@ -25,3 +25,9 @@ source "$root/scripts/arm_tests.sh"
 "$root/tests/slurm_test.sh" "$root/build/attune"
 "$root/tests/browser_test.sh" "$root/build/attune"
 "$root/tests/packaging_test.sh" "$root/build"
+
+# The usual build leaves these out.
+"$root/run" peers --workload heads=4,kv_heads=2,head_dim=64,q_len=8,kv_len=64
+"$root/run" layer-peers check
+build "$root/build" attune_head_to_head
+build "$root/build" attune_lookup

@@ -8,7 +8,7 @@
 
 #include "bench/peers/elements.h"
 #include "kernels/visibility.h"
-#include "tuner/cpu/stage.h"
+#include "tuner/cpu/kv_copies.h"
 #include "tuner/dtypes.h"
 #include "tuner/fixture.h"
 #include "tuner/measure.h"
@@ -83,10 +83,7 @@ FormSearch::FormSearch(const Peer& peer, const tuner::Workload& workload,
     : peer_(peer),
       workload_(Simplify(workload, peer, left_out_)),
       problem_(workload_.ToProblem(DType::kF32)),
-      cold_bytes_(tuner::Longest(problem_, &Sequence::q_len) <=
-                          tuner::cpu::CpuStage::kMaxColdTokens
-                      ? cold_bytes
-                      : 0),
+      cold_bytes_(tuner::cpu::IsTimedCold(problem_) ? cold_bytes : 0),
       threads_(threads),
       inputs_(workload_, tuner::LoneTrial::kSeed, threads),
       checker_(workload_, inputs_, tuner::LoneTrial::kSeed, threads) {}
